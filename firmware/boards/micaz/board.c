@@ -1,0 +1,171 @@
+/* MICAz: an ATmega128L on a 7.3728 MHz crystal, with a 32,768 Hz one on Timer0.
+ * Interrupts are on only while the CPU sleeps or the stopwatch runs. */
+#include "board.h"
+
+#include <avr/interrupt.h>
+#include <avr/io.h>
+#include <avr/sleep.h>
+
+#define CLOCK_HZ 7372800UL
+#define BAUD     57600UL
+
+enum {
+    CYCLES_PER_TICK = 8,
+    NAP_TICK_HZ = 32768 / 256,
+    OVERFLOW_HANDLER_CYCLES = 31, /* see handlers.S */
+    CRYSTAL_SETTLING_MS = 1000,
+
+    LEDS = _BV(PA0) | _BV(PA1) | _BV(PA2), /* lit when low */
+    FLASH_SELECT = _BV(PA3),
+    RADIO_REGULATOR = _BV(PA5),
+    RADIO_RESET = _BV(PA6),
+};
+
+const uint32_t board_tick_hz = CLOCK_HZ / CYCLES_PER_TICK;
+
+volatile uint16_t stopwatch_overflows;
+static uint16_t boot_count __attribute__((section(".noinit")));
+
+/* These only wake the CPU. The receiver's flag stays up, so its handler has to mask it. */
+EMPTY_INTERRUPT(TIMER0_OVF_vect)
+
+ISR(USART0_RX_vect)
+{
+    UCSR0B &= ~_BV(RXCIE0);
+}
+
+/* The instruction after SEI runs before any interrupt, so a wake-up cannot slip in between. */
+static void sleep_until_interrupt(uint8_t mode)
+{
+    set_sleep_mode(mode);
+    sleep_enable();
+    sei();
+    sleep_cpu();
+    cli();
+    sleep_disable();
+}
+
+static void switch_peripherals_off(void)
+{
+    PORTA = LEDS | FLASH_SELECT;
+    DDRA = LEDS | FLASH_SELECT | RADIO_REGULATOR | RADIO_RESET;
+    DDRB = _BV(PB0) | _BV(PB1) | _BV(PB2); /* the radio's select, clock and data, held low */
+    DDRD = _BV(PD3) | _BV(PD5);            /* the flash's data and clock */
+    ADCSRA = 0;
+    ACSR = _BV(ACD);
+}
+
+void board_init(void)
+{
+    boot_count++;
+    switch_peripherals_off();
+
+    UBRR0H = 0;
+    UBRR0L = CLOCK_HZ / 16 / BAUD - 1;
+    UCSR0B = _BV(RXEN0) | _BV(TXEN0);
+
+    ASSR = _BV(AS0);
+    board_sleep_ms(CRYSTAL_SETTLING_MS);
+}
+
+uint16_t board_boot_count(void)
+{
+    return boot_count;
+}
+
+uint32_t board_set_clock(uint32_t hz)
+{
+    (void)hz;
+    return CLOCK_HZ;
+}
+
+uint8_t board_receive(void)
+{
+    /* Idle is the only sleep mode in which the UART has a clock. */
+    UCSR0B |= _BV(RXCIE0);
+    while (!(UCSR0A & _BV(RXC0))) {
+        sleep_until_interrupt(SLEEP_MODE_IDLE);
+    }
+    UCSR0B &= ~_BV(RXCIE0);
+    return UDR0;
+}
+
+void board_send(uint8_t byte)
+{
+    loop_until_bit_is_set(UCSR0A, UDRE0);
+    UDR0 = byte;
+    UCSR0A = _BV(TXC0); /* a one clears it */
+}
+
+void board_flush(void)
+{
+    loop_until_bit_is_set(UCSR0A, TXC0);
+}
+
+/* Timer0's registers cross into the crystal's clock domain. A write before the last one has
+ * arrived is corrupted, and a sleep before then never ends. */
+static void wait_for_timer0(void)
+{
+    while (ASSR & (_BV(TCN0UB) | _BV(OCR0UB) | _BV(TCR0UB))) {
+    }
+}
+
+void board_sleep_ms(uint16_t ms)
+{
+    uint16_t ticks = (uint32_t)ms * NAP_TICK_HZ / 1000 + 2; /* the first tick may come at once */
+    while (ticks) {
+        uint8_t nap = ticks > 250 ? 200 : ticks;
+        ticks -= nap;
+        TCNT0 = -nap;
+        TCCR0 = _BV(CS02) | _BV(CS01);
+        wait_for_timer0();
+        TIFR = _BV(TOV0);
+        TIMSK = _BV(TOIE0);
+        sleep_until_interrupt(SLEEP_MODE_PWR_SAVE);
+        TIMSK = 0;
+        TCCR0 = 0;
+        wait_for_timer0();
+    }
+}
+
+void board_stopwatch_start(void)
+{
+    stopwatch_overflows = 0;
+    TCNT1 = 0;
+    TIFR = _BV(TOV1);
+    TIMSK = _BV(TOIE1);
+    sei();
+    TCCR1B = _BV(CS11);
+}
+
+struct span board_stopwatch_stop(void)
+{
+    cli();
+    uint16_t count = TCNT1;
+    uint8_t overflow_pending = (TIFR & _BV(TOV1)) && count < 0x8000;
+    TCCR1B = 0;
+    TIMSK = 0;
+
+    uint32_t handled = stopwatch_overflows;
+    uint32_t ticks = (handled + overflow_pending) << 16 | count;
+    return (struct span){
+        .cycles = ticks * CYCLES_PER_TICK - handled * OVERFLOW_HANDLER_CYCLES,
+        .ticks = ticks,
+    };
+}
+
+uint8_t *board_stack_floor(void)
+{
+    extern uint8_t __heap_start;
+    return &__heap_start;
+}
+
+uint8_t *board_stack_top(void)
+{
+    return (uint8_t *)SP + 3; /* SP is below the last byte pushed, and this call pushed two */
+}
+
+uint16_t board_cipher_calls(void)
+{
+    return 0;
+}

@@ -1,0 +1,10 @@
+/* clang has no C library for the MSP430. This is the part that algorithms use. */
+#ifndef STRING_H
+#define STRING_H
+
+#include <stddef.h>
+
+void *memcpy(void *restrict out, const void *restrict in, size_t size);
+void *memset(void *out, int value, size_t size);
+
+#endif

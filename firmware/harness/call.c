@@ -1,0 +1,60 @@
+#include "call.h"
+
+#include <string.h>
+
+#include "cipher.h"
+#include "link.h"
+#include "memory.h"
+#include "mode.h"
+
+void call_cipher(void)
+{
+    cipher_schedule *schedule = (cipher_schedule *)output;
+    uint8_t *block = arena + aligned(CIPHER_KEY_BYTES);
+    _Static_assert(sizeof *schedule <= sizeof output, "the schedule borrows the output buffer");
+    cipher_setup(schedule, arena);
+    cipher_encrypt(schedule, block, block);
+    link_reply(STATUS_OK, block, CIPHER_BLOCK_BYTES);
+}
+
+static void encrypt(struct packet *packet)
+{
+    int size = mode_encrypt(&mode_state, packet);
+    memcpy(output + size, packet->tag, packet->tag_bytes);
+    link_reply(STATUS_OK, output, size + packet->tag_bytes);
+}
+
+static void decrypt(struct packet *packet)
+{
+    memset(output, 0, packet->input_bytes);
+    int size = mode_decrypt(&mode_state, packet);
+    if (size != MODE_REJECTED) {
+        link_reply(STATUS_OK, output, size);
+        return;
+    }
+    uint8_t left_behind = 0;
+    for (size_t i = 0; i < packet->input_bytes; i++) {
+        left_behind |= output[i];
+    }
+    link_reply(left_behind ? STATUS_PLAINTEXT_LEAKED : STATUS_REJECTED, NULL, 0);
+}
+
+void call_mode(const struct workload *sizes)
+{
+    uint8_t *nonce = arena + aligned(MODE_KEY_BYTES);
+    uint8_t *header = nonce + aligned(sizes->nonce_bytes);
+    uint8_t *input = header + aligned(sizes->header_bytes);
+    struct packet packet = {
+        .nonce = nonce,
+        .header = header,
+        .input = input,
+        .output = output,
+        .tag = input + aligned(sizes->input_bytes),
+        .nonce_bytes = sizes->nonce_bytes,
+        .header_bytes = sizes->header_bytes,
+        .input_bytes = sizes->input_bytes,
+        .tag_bytes = sizes->tag_bytes,
+    };
+    mode_setup(&mode_state, arena);
+    (sizes->operation == OPERATION_DECRYPT ? decrypt : encrypt)(&packet);
+}

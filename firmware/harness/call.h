@@ -1,0 +1,14 @@
+/* Single operations on inputs that the lab chooses: how it checks an image's answers. Each
+ * function sends its own reply. */
+#ifndef CALL_H
+#define CALL_H
+
+#include "protocol.h"
+
+/* The arena holds key and block, each padded to 4 bytes. */
+void call_cipher(void);
+
+/* The arena holds key, nonce, header, input and, to decrypt, the tag, each padded to 4 bytes. */
+void call_mode(const struct workload *sizes);
+
+#endif

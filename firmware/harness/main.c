@@ -1,0 +1,138 @@
+/* The harness: answers the lab's commands, one at a time. */
+#include <stdbool.h>
+#include <string.h>
+
+#include "call.h"
+#include "link.h"
+#include "memory.h"
+#include "workload.h"
+
+_Alignas(4) uint8_t arena[ARENA_BYTES];
+_Alignas(4) uint8_t output[OUTPUT_BYTES];
+
+/* Long enough to take in every input of a quick operation. */
+#define TRIAL_CYCLES 100000UL
+
+/* A reset goes back to EMPTY, so a report never outlives the boot that measured it. */
+static enum { EMPTY, LOADED, TIMED, MEASURED } progress;
+static uint32_t iterations;
+static struct span window;
+
+static void refuse(enum status status)
+{
+    link_reply(status, NULL, 0);
+}
+
+static bool fits(const struct workload *sizes, uint16_t max_input_bytes)
+{
+    return sizes->operation < OPERATIONS && sizes->nonce_bytes <= MAX_NONCE_BYTES &&
+           sizes->header_bytes <= MAX_HEADER_BYTES && sizes->input_bytes <= max_input_bytes &&
+           sizes->tag_bytes <= MAX_TAG_BYTES;
+}
+
+static void stage(uint16_t offset, const uint8_t *bytes, uint16_t size)
+{
+    if (size > MAX_STAGE_BYTES || offset > ARENA_BYTES - size) {
+        return refuse(STATUS_BAD_REQUEST);
+    }
+    memcpy(arena + offset, bytes, size);
+    link_reply(STATUS_OK, NULL, 0);
+}
+
+static void call(const struct workload *sizes)
+{
+    bool padded = sizes->operation == OPERATION_DECRYPT;
+    if (!fits(sizes, MAX_MESSAGE_BYTES + (padded ? MAX_PADDING_BYTES : 0))) {
+        return refuse(STATUS_BAD_REQUEST);
+    }
+    call_mode(sizes);
+}
+
+static void load(const struct workload *sizes, uint32_t seed)
+{
+    if (!fits(sizes, MAX_MESSAGE_BYTES)) {
+        return refuse(STATUS_BAD_REQUEST);
+    }
+    struct load_reply reply;
+    enum status status = workload_load(&reply, sizes, seed);
+    progress = status == STATUS_OK ? LOADED : EMPTY;
+    link_reply(status, &reply, sizeof reply);
+}
+
+static uint32_t trial_cycles(void)
+{
+    for (uint32_t count = 1;; count *= 2) {
+        uint32_t cycles = workload_loop(count).cycles;
+        if (cycles >= TRIAL_CYCLES) {
+            return cycles / count;
+        }
+    }
+}
+
+static void choose_iterations(uint32_t clock_hz, uint16_t window_ms)
+{
+    if (progress < LOADED) {
+        return refuse(STATUS_OUT_OF_ORDER);
+    }
+    struct time_reply reply = {.clock_hz = board_set_clock(clock_hz), .tick_hz = board_tick_hz};
+    reply.trial_cycles = trial_cycles();
+    reply.iterations = iterations = (reply.clock_hz / 1000) * window_ms / reply.trial_cycles + 1;
+    reply.empty_loop = workload_empty_loop(iterations);
+    progress = TIMED;
+    link_reply(STATUS_OK, &reply, sizeof reply);
+}
+
+static void run(uint16_t sleep_before_ms, uint16_t sleep_after_ms)
+{
+    if (progress < TIMED) {
+        return refuse(STATUS_OUT_OF_ORDER);
+    }
+    link_reply(STATUS_OK, NULL, 0);
+    board_sleep_ms(sleep_before_ms);
+    window = workload_loop(iterations);
+    board_sleep_ms(sleep_after_ms);
+    progress = MEASURED;
+}
+
+static void report(void)
+{
+    if (progress < MEASURED) {
+        return refuse(STATUS_OUT_OF_ORDER);
+    }
+    link_reply(STATUS_OK, &window, sizeof window);
+}
+
+static void answer(const struct request *request)
+{
+    if (request->command >= COMMAND_STAGE && request->command <= COMMAND_LOAD) {
+        progress = EMPTY; /* these overwrite the workload's inputs or its key */
+    }
+    switch (request->command) {
+    case COMMAND_PING:
+        return link_reply(STATUS_OK, NULL, 0);
+    case COMMAND_STAGE:
+        return stage(request->stage.offset, request->stage.bytes, request->stage.size);
+    case COMMAND_BLOCK:
+        return call_cipher();
+    case COMMAND_CALL:
+        return call(&request->call);
+    case COMMAND_LOAD:
+        return load(&request->load.workload, request->load.seed);
+    case COMMAND_TIME:
+        return choose_iterations(request->time.clock_hz, request->time.window_ms);
+    case COMMAND_RUN:
+        return run(request->run.sleep_before_ms, request->run.sleep_after_ms);
+    case COMMAND_REPORT:
+        return report();
+    default:
+        return refuse(STATUS_BAD_REQUEST);
+    }
+}
+
+int main(void)
+{
+    board_init();
+    for (;;) {
+        answer(link_receive());
+    }
+}

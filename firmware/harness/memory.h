@@ -1,0 +1,21 @@
+/* The harness's two buffers. Single calls and workloads take turns with them, since a MICAz has
+ * 4 KiB of RAM and most of that should be the algorithm's. */
+#ifndef MEMORY_H
+#define MEMORY_H
+
+#include "protocol.h"
+
+enum {
+    OUTPUT_BYTES = MAX_MESSAGE_BYTES + MAX_PADDING_BYTES + MAX_TAG_BYTES,
+    ARENA_BYTES = 1152, /* the largest call, or the largest workload with one input */
+};
+
+extern uint8_t arena[ARENA_BYTES];
+extern uint8_t output[OUTPUT_BYTES];
+
+static inline uint16_t aligned(uint16_t bytes)
+{
+    return (bytes + 3) & ~3;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* The messages between lab and mote. instruments/mote/protocol.py is the other half.
+ *
+ * Numbers are little-endian, as all three boards are, and no structure has padding. */
+#ifndef PROTOCOL_H
+#define PROTOCOL_H
+
+#include <stdint.h>
+
+#include "board.h"
+
+enum {
+    MAX_MESSAGE_BYTES = 512,
+    MAX_HEADER_BYTES = 256,
+    MAX_NONCE_BYTES = 64,
+    MAX_TAG_BYTES = 16,
+    MAX_PADDING_BYTES = 16,
+    MAX_STAGE_BYTES = 128,
+};
+
+enum command {
+    COMMAND_PING,
+    COMMAND_STAGE,  /* copy bytes into the arena */
+    COMMAND_BLOCK,  /* encrypt a staged block with the bare cipher */
+    COMMAND_CALL,   /* one operation on staged inputs */
+    COMMAND_LOAD,   /* make a workload's seeded inputs, and try them */
+    COMMAND_TIME,   /* set the clock, and choose the number of iterations */
+    COMMAND_RUN,    /* reply, then sleep, loop and sleep */
+    COMMAND_REPORT, /* how long the loop took */
+};
+
+enum status {
+    STATUS_OK,
+    STATUS_BAD_REQUEST,
+    STATUS_OUT_OF_ORDER,
+    STATUS_REJECTED,
+    STATUS_PLAINTEXT_LEAKED,
+    STATUS_STACK_OVERFLOW,
+};
+
+enum operation { OPERATION_SETUP, OPERATION_ENCRYPT, OPERATION_DECRYPT, OPERATIONS };
+
+struct workload {
+    uint16_t operation;
+    uint16_t nonce_bytes;
+    uint16_t header_bytes;
+    uint16_t input_bytes;
+    uint16_t tag_bytes;
+};
+
+struct request {
+    uint16_t sequence;
+    uint16_t command;
+    union {
+        struct {
+            uint16_t offset;
+            uint16_t size;
+            uint8_t bytes[MAX_STAGE_BYTES];
+        } stage;
+        struct workload call;
+        struct {
+            uint32_t seed;
+            struct workload workload;
+        } load;
+        struct {
+            uint32_t clock_hz;
+            uint16_t window_ms;
+        } time;
+        struct {
+            uint16_t sleep_before_ms;
+            uint16_t sleep_after_ms;
+        } run;
+    };
+};
+
+struct reply_header {
+    uint32_t image_id;
+    uint16_t boot_count;
+    uint16_t sequence;
+    uint32_t status;
+};
+
+struct load_reply {
+    uint32_t digest; /* of what every input gave */
+    uint16_t inputs;
+    uint16_t cipher_calls; /* over all the inputs */
+    uint16_t ciphertext_bytes;
+    uint16_t stack_bytes;
+};
+
+struct time_reply {
+    uint32_t clock_hz;
+    uint32_t tick_hz;
+    uint32_t iterations;
+    uint32_t trial_cycles; /* of one iteration */
+    struct span empty_loop;
+};
+
+#endif

@@ -1,0 +1,160 @@
+#include "workload.h"
+
+#include <string.h>
+
+#include "crc32.h"
+#include "memory.h"
+#include "mode.h"
+
+/* Inputs are overlapping slices of one pool of random bytes, each STEP further along. */
+enum { MAX_INPUTS = 8, STEP = 4, STACK_PAINT = 0xa5 };
+
+typedef int (*operation)(const struct packet *);
+
+static struct packet packets[MAX_INPUTS];
+static uint8_t inputs;
+static operation chosen;
+
+static int timed_setup(const struct packet *packet)
+{
+    mode_setup(&mode_state, packet->input);
+    return 0;
+}
+
+static int timed_encrypt(const struct packet *packet)
+{
+    return mode_encrypt(&mode_state, packet);
+}
+
+static int timed_decrypt(const struct packet *packet)
+{
+    return mode_decrypt(&mode_state, packet);
+}
+
+static int timed_nothing(const struct packet *packet)
+{
+    (void)packet;
+    return 0;
+}
+
+/* `volatile` keeps the compiler from giving the empty loop a faster copy of its own. */
+static __attribute__((noinline)) struct span time_loop(volatile operation what, uint32_t iterations)
+{
+    const struct packet *packet = packets, *end = packets + inputs;
+    operation call = what;
+    board_stopwatch_start();
+    while (iterations--) {
+        call(packet);
+        if (++packet == end) {
+            packet = packets;
+        }
+    }
+    return board_stopwatch_stop();
+}
+
+struct span workload_loop(uint32_t iterations)
+{
+    return time_loop(chosen, iterations);
+}
+
+struct span workload_empty_loop(uint32_t iterations)
+{
+    return time_loop(timed_nothing, iterations);
+}
+
+static void fill_pool(uint16_t size, uint32_t state)
+{
+    for (uint16_t i = 0; i < size; i += sizeof state) {
+        state ^= state << 13;
+        state ^= state >> 17;
+        state ^= state << 5;
+        memcpy(arena + i, &state, sizeof state);
+    }
+}
+
+static uint16_t larger(uint16_t a, uint16_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Returns the ciphertext's size. To decrypt, each input is sealed first and kept behind the pool,
+ * so long messages get fewer inputs. */
+static uint16_t make_packets(const struct workload *sizes, uint32_t seed)
+{
+    uint16_t longest = larger(larger(sizes->nonce_bytes, MODE_KEY_BYTES),
+                              larger(sizes->header_bytes, sizes->input_bytes));
+    uint16_t used = aligned(longest) + (MAX_INPUTS + 2) * STEP;
+    uint16_t text_room = aligned(sizes->input_bytes + MAX_PADDING_BYTES);
+    uint16_t sealed_room = text_room + MAX_TAG_BYTES;
+    uint16_t ciphertext_bytes = 0;
+
+    fill_pool(used, seed);
+    mode_setup(&mode_state, arena);
+    for (inputs = 0; inputs < MAX_INPUTS && used + sealed_room <= ARENA_BYTES; inputs++) {
+        struct packet *packet = &packets[inputs];
+        const uint8_t *slice = arena + inputs * STEP;
+        *packet = (struct packet){
+            .nonce = slice,
+            .header = slice + STEP,
+            .input = slice + 2 * STEP,
+            .output = output,
+            .tag = output + text_room,
+            .nonce_bytes = sizes->nonce_bytes,
+            .header_bytes = sizes->header_bytes,
+            .input_bytes = sizes->input_bytes,
+            .tag_bytes = sizes->tag_bytes,
+        };
+        if (sizes->operation == OPERATION_DECRYPT) {
+            packet->tag = arena + used + text_room;
+            ciphertext_bytes = mode_encrypt(&mode_state, packet);
+            packet->input = memcpy(arena + used, output, ciphertext_bytes);
+            packet->input_bytes = ciphertext_bytes;
+            used += sealed_room;
+        }
+    }
+    return ciphertext_bytes;
+}
+
+static enum status try_inputs(struct load_reply *reply, enum operation which)
+{
+    uint16_t calls_before = board_cipher_calls();
+    for (const struct packet *packet = packets; packet != packets + inputs; packet++) {
+        int size = chosen(packet);
+        if (size == MODE_REJECTED) {
+            return STATUS_REJECTED; /* timing this would time an early exit */
+        }
+        reply->digest = crc32(crc32(reply->digest, output, size), packet->tag, packet->tag_bytes);
+        if (which == OPERATION_ENCRYPT) {
+            reply->ciphertext_bytes = size;
+        }
+    }
+    reply->cipher_calls = board_cipher_calls() - calls_before;
+    return STATUS_OK;
+}
+
+/* Paints the free RAM, runs every input with interrupts off, and sees how much paint is gone. */
+static enum status probe_stack(struct load_reply *reply)
+{
+    volatile uint8_t *floor = board_stack_floor(), *top = board_stack_top(), *byte;
+    for (byte = floor; byte < top; byte++) {
+        *byte = STACK_PAINT;
+    }
+    for (uint8_t i = 0; i < inputs; i++) {
+        chosen(&packets[i]);
+    }
+    for (byte = floor; byte < top && *byte == STACK_PAINT; byte++) {
+    }
+    reply->stack_bytes = top - byte;
+    return byte == floor && floor ? STATUS_STACK_OVERFLOW : STATUS_OK;
+}
+
+enum status workload_load(struct load_reply *reply, const struct workload *sizes, uint32_t seed)
+{
+    chosen = sizes->operation == OPERATION_SETUP     ? timed_setup
+             : sizes->operation == OPERATION_ENCRYPT ? timed_encrypt
+                                                     : timed_decrypt;
+    uint16_t ciphertext_bytes = make_packets(sizes, seed);
+    *reply = (struct load_reply){.inputs = inputs, .ciphertext_bytes = ciphertext_bytes};
+    enum status status = try_inputs(reply, sizes->operation);
+    return status == STATUS_OK ? probe_stack(reply) : status;
+}

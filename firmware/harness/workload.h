@@ -1,0 +1,13 @@
+/* The work that a window loops over: one operation on a few seeded inputs, taken in turn. */
+#ifndef WORKLOAD_H
+#define WORKLOAD_H
+
+#include "protocol.h"
+
+enum status workload_load(struct load_reply *reply, const struct workload *sizes, uint32_t seed);
+
+/* Both start from the first input, so that every window does the same work. */
+struct span workload_loop(uint32_t iterations);
+struct span workload_empty_loop(uint32_t iterations);
+
+#endif

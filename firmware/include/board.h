@@ -1,0 +1,41 @@
+/* All that the harness needs from a board. */
+#ifndef BOARD_H
+#define BOARD_H
+
+#include <stdint.h>
+
+struct span {
+    uint32_t cycles; /* of the CPU, less those that the stopwatch's own interrupts took */
+    uint32_t ticks;  /* of a crystal, at board_tick_hz */
+};
+
+extern const uint32_t board_tick_hz;
+
+/* Turns radio, external flash and LEDs off, and starts the clock and the UART. */
+void board_init(void);
+
+/* Goes up by one at each reset. It starts from an arbitrary value at power-up. */
+uint16_t board_boot_count(void);
+
+/* Comes as near to `hz` as the board can, and returns the rate reached. */
+uint32_t board_set_clock(uint32_t hz);
+
+uint8_t board_receive(void);
+void board_send(uint8_t byte);
+/* Returns when the last bit has left, so that the clock may stop or change. */
+void board_flush(void);
+
+/* The deepest sleep that a timer can end. The UART is deaf meanwhile. */
+void board_sleep_ms(uint16_t ms);
+
+void board_stopwatch_start(void);
+struct span board_stopwatch_stop(void);
+
+/* Free RAM runs from the floor up to, but not including, the caller's stack top. */
+uint8_t *board_stack_floor(void);
+uint8_t *board_stack_top(void);
+
+/* Block cipher calls so far. Only the host counts them: a mote would spend cycles on it. */
+uint16_t board_cipher_calls(void);
+
+#endif

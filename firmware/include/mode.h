@@ -1,0 +1,38 @@
+/* A mode of operation. An image holds one.
+ *
+ * The build defines MODE_KEY_BYTES; a mode with two keys gets them one after the other. The lab
+ * checks sizes against the catalogue before it sends them, so modes do not check them again. */
+#ifndef MODE_H
+#define MODE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What a mode computes once per key. Its source defines the type and this one instance, which is
+ * how the context comes to count as the algorithm's RAM and not the harness's. */
+struct mode_context;
+extern struct mode_context mode_state;
+
+/* Every buffer starts on a 4-byte boundary, and `output` overlaps no other. */
+struct packet {
+    const uint8_t *nonce;
+    const uint8_t *header;
+    const uint8_t *input;
+    uint8_t *output; /* with room for a block more than the input */
+    uint8_t *tag;    /* written by mode_encrypt, read by mode_decrypt */
+    size_t nonce_bytes;
+    size_t header_bytes;
+    size_t input_bytes;
+    size_t tag_bytes;
+};
+
+enum { MODE_REJECTED = -1 };
+
+void mode_setup(struct mode_context *context, const uint8_t key[MODE_KEY_BYTES]);
+
+/* Both return the number of bytes written to `output`. On a wrong tag, mode_decrypt returns
+ * MODE_REJECTED and leaves no plaintext there. */
+int mode_encrypt(const struct mode_context *context, const struct packet *packet);
+int mode_decrypt(const struct mode_context *context, const struct packet *packet);
+
+#endif
