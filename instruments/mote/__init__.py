@@ -1,0 +1,1 @@
+"""Talking to the harness that runs on a mote."""

@@ -1,0 +1,105 @@
+"""What the harness can be asked to do, on a mote or in its host build."""
+
+import struct
+from dataclasses import dataclass
+
+from instruments.errors import BenchError, GlitchError
+from instruments.mote.link import MoteLink
+from instruments.mote.protocol import (
+    MAX_STAGE_BYTES,
+    Command,
+    Loaded,
+    Operation,
+    Reply,
+    Span,
+    Status,
+    Timing,
+    Workload,
+)
+
+# Commands that run the algorithm get this many times the timeout: 512 bytes at 1 MHz are slow.
+PATIENCE = 20
+
+REFUSALS: dict[int, str] = {
+    Status.BAD_REQUEST: "the sizes are beyond the harness's limits",
+    Status.REJECTED: "it rejects its own ciphertext",
+    Status.PLAINTEXT_LEAKED: "it left plaintext behind after a wrong tag",
+    Status.STACK_OVERFLOW: "its stack overflows the RAM",
+}
+
+
+@dataclass(frozen=True)
+class Sealed:
+    ciphertext: bytes
+    tag: bytes
+
+
+class Harness:
+    def __init__(self, link: MoteLink, timeout_s: float) -> None:
+        self._link = link
+        self._timeout_s = timeout_s
+
+    def ping(self) -> None:
+        self._ask(Command.PING)
+
+    def encrypt_block(self, key: bytes, block: bytes) -> bytes:
+        """With the bare cipher, whatever the image's mode."""
+        self._stage(key, block)
+        return self._ask(Command.BLOCK)
+
+    def encrypt(
+        self, key: bytes, nonce: bytes, header: bytes, plaintext: bytes, tag_bytes: int
+    ) -> Sealed:
+        self._stage(key, nonce, header, plaintext)
+        sizes = Workload(Operation.ENCRYPT, len(nonce), len(header), len(plaintext), tag_bytes)
+        output = self._compute(Command.CALL, sizes.pack())
+        split = len(output) - tag_bytes
+        return Sealed(output[:split], output[split:])
+
+    def decrypt(self, key: bytes, nonce: bytes, header: bytes, sealed: Sealed) -> bytes | None:
+        """Gives None if the tag is rejected."""
+        self._stage(key, nonce, header, sealed.ciphertext, sealed.tag)
+        sizes = Workload(
+            Operation.DECRYPT, len(nonce), len(header), len(sealed.ciphertext), len(sealed.tag)
+        )
+        reply = self._link.ask(Command.CALL, sizes.pack(), self._timeout_s * PATIENCE)
+        return None if reply.status == Status.REJECTED else _body(Command.CALL, reply)
+
+    def load(self, workload: Workload, seed: int) -> Loaded:
+        body = self._compute(Command.LOAD, struct.pack("<I", seed) + workload.pack())
+        return Loaded(*struct.unpack("<I4H", body))
+
+    def time(self, clock_hz: int, window_s: float) -> Timing:
+        """Has the mote choose, from a trial, how many iterations fill the window."""
+        body = self._compute(Command.TIME, struct.pack("<IH", clock_hz, round(window_s * 1000)))
+        reached_hz, tick_hz, iterations, trial_cycles, *empty_loop = struct.unpack("<6I", body)
+        return Timing(reached_hz, tick_hz, iterations, trial_cycles, Span(*empty_loop))
+
+    def run(self, sleep_before_s: float, sleep_after_s: float) -> None:
+        """Returns as the mote falls asleep. It is deaf until its second sleep ends."""
+        body = struct.pack("<HH", round(sleep_before_s * 1000), round(sleep_after_s * 1000))
+        _body(Command.RUN, self._link.ask(Command.RUN, body, self._timeout_s, once=True))
+
+    def report(self) -> Span:
+        return Span(*struct.unpack("<II", self._ask(Command.REPORT)))
+
+    def _stage(self, *fields: bytes) -> None:
+        data = b"".join(field + bytes(-len(field) % 4) for field in fields)
+        for offset in range(0, len(data), MAX_STAGE_BYTES):
+            piece = data[offset : offset + MAX_STAGE_BYTES]
+            self._ask(Command.STAGE, struct.pack("<HH", offset, len(piece)) + piece)
+
+    def _ask(self, command: Command, body: bytes = b"") -> bytes:
+        return _body(command, self._link.ask(command, body, self._timeout_s))
+
+    def _compute(self, command: Command, body: bytes) -> bytes:
+        return _body(command, self._link.ask(command, body, self._timeout_s * PATIENCE))
+
+
+def _body(command: Command, reply: Reply) -> bytes:
+    if reply.status == Status.OUT_OF_ORDER:
+        raise GlitchError("the mote has lost its plan, so it has reset. Check the leads' contacts")
+    if reply.status != Status.OK:
+        reason = REFUSALS.get(reply.status, f"status {reply.status}")
+        raise BenchError(f"the firmware refused {command.name}: {reason}")
+    return reply.body

@@ -1,0 +1,110 @@
+"""The messages between lab and mote. firmware/harness/protocol.h is the other half."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+from enum import IntEnum
+
+BAUD = 57600
+MAX_MESSAGE_BYTES = 512
+MAX_HEADER_BYTES = 256
+MAX_NONCE_BYTES = 64
+MAX_TAG_BYTES = 16
+MAX_STAGE_BYTES = 128
+
+END, ESCAPE = b"\xc0", b"\xdb"
+ESCAPED_END, ESCAPED_ESCAPE = b"\xdb\xdc", b"\xdb\xdd"
+REPLY_HEADER = struct.Struct("<IHHI")
+
+
+class Command(IntEnum):
+    PING = 0
+    STAGE = 1
+    BLOCK = 2
+    CALL = 3
+    LOAD = 4
+    TIME = 5
+    RUN = 6
+    REPORT = 7
+
+
+class Status(IntEnum):
+    OK = 0
+    BAD_REQUEST = 1
+    OUT_OF_ORDER = 2
+    REJECTED = 3
+    PLAINTEXT_LEAKED = 4
+    STACK_OVERFLOW = 5
+
+
+class Operation(IntEnum):
+    SETUP = 0
+    ENCRYPT = 1
+    DECRYPT = 2
+
+
+@dataclass(frozen=True)
+class Workload:
+    operation: Operation
+    nonce_bytes: int = 0
+    header_bytes: int = 0
+    input_bytes: int = 0
+    tag_bytes: int = 0
+
+    def pack(self) -> bytes:
+        sizes = (self.nonce_bytes, self.header_bytes, self.input_bytes, self.tag_bytes)
+        return struct.pack("<5H", self.operation, *sizes)
+
+
+@dataclass(frozen=True)
+class Reply:
+    image_id: int
+    boot_count: int
+    sequence: int
+    status: int
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Loaded:
+    digest: int
+    inputs: int
+    cipher_calls: int
+    """Over all the inputs. Only the host build counts them."""
+    ciphertext_bytes: int
+    stack_bytes: int
+
+
+@dataclass(frozen=True)
+class Span:
+    cycles: int
+    ticks: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    clock_hz: int
+    tick_hz: int
+    iterations: int
+    trial_cycles: int
+    empty_loop: Span
+
+    @property
+    def expected_window_s(self) -> float:
+        return self.iterations * self.trial_cycles / self.clock_hz
+
+
+def encode_request(sequence: int, command: Command, body: bytes) -> bytes:
+    payload = struct.pack("<HH", sequence, command) + body
+    payload += struct.pack("<I", zlib.crc32(payload))
+    return END + payload.replace(ESCAPE, ESCAPED_ESCAPE).replace(END, ESCAPED_END) + END
+
+
+def decode_reply(frame: bytes) -> Reply | None:
+    """`frame` is what lay between two ENDs. Gives None if it is damaged."""
+    data = frame.replace(ESCAPED_END, END).replace(ESCAPED_ESCAPE, ESCAPE)
+    payload, crc = data[:-4], data[-4:]
+    if len(payload) < REPLY_HEADER.size or struct.pack("<I", zlib.crc32(payload)) != crc:
+        return None
+    image_id, boot_count, sequence, status = REPLY_HEADER.unpack_from(payload)
+    return Reply(image_id, boot_count, sequence, status, payload[REPLY_HEADER.size :])

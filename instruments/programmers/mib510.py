@@ -1,0 +1,75 @@
+"""A MICAz on a MIB510 or MIB520, flashed by avrdude. No fuse or lock bit is ever written."""
+
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from instruments.clock import Clock
+from instruments.errors import BenchError
+from instruments.programs import find_program
+
+ATTEMPTS = 3
+PAUSE_S = 1.0
+TIMEOUT_S = 180
+
+# The bits that must be ones, and what it means when they are not.
+FUSES = {
+    "lfuse": (0xFF, "the mote may not be running on its crystal"),
+    "hfuse": (0x80, "the on-chip debugger keeps the clock running during sleep"),
+    "efuse": (0x03, "ATmega103 compatibility or the forced watchdog would crash the firmware"),
+}
+
+
+def flash(port: str, intel_hex: str, clock: Clock) -> dict[str, str]:
+    """Returns the mote's fuses."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "image.hex").write_text(intel_hex)
+        # A MIB520 often misses a call that comes straight after another, hence one call for all
+        # of the work, and a pause before trying again.
+        for _ in range(ATTEMPTS):
+            if not (complaint := _run_avrdude(port, folder)):
+                return _checked_fuses(folder)
+            clock.wait(PAUSE_S)
+    raise BenchError(
+        f"avrdude could not flash the MICAz on {port}: {complaint}. Check that the mote is seated "
+        "and powered; on a MIB510, try the switch that cuts off the mote's transmit line"
+    )
+
+
+def _run_avrdude(port: str, folder: Path) -> str | None:
+    """Returns what went wrong, if anything did."""
+    command = [find_program("avrdude", package="avrdude"), "-c", "mib510", "-p", "m128", "-P", port]
+    for operation in (*(f"{fuse}:r:{fuse}:r" for fuse in FUSES), "flash:w:image.hex:i"):
+        command += ["-U", operation]
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TIMEOUT_S,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return f"it did not finish in {TIMEOUT_S} s"
+    # It exits with 0 after some protocol errors, so its words count too.
+    if errors := re.findall(r"^.*(?:error|not in sync).*$", done.stderr, re.MULTILINE):
+        return str(errors[0]).strip()
+    if done.returncode or "bytes of flash verified" not in done.stderr:
+        return "it did not verify the image"
+    return None
+
+
+def _checked_fuses(folder: Path) -> dict[str, str]:
+    fuses = {name: (folder / name).read_bytes()[0] for name in FUSES}
+    for name, (ones, meaning) in FUSES.items():
+        if fuses[name] & ones != ones:
+            raise BenchError(
+                f"the MICAz's {name} is {fuses[name]:#04x}: {meaning}. microjoule never writes "
+                "fuses; set them yourself to lfuse 0xff, hfuse 0xd9 and efuse 0xff"
+            )
+    return {name: f"{value:#04x}" for name, value in fuses.items()}

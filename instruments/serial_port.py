@@ -1,0 +1,43 @@
+"""Opening a mote's serial port, on this host or behind an RFC 2217 server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import serial
+import serial.rfc2217
+
+from instruments.errors import BenchError, GlitchError
+
+POLL_S = 0.05
+
+
+class _NetworkPort(serial.rfc2217.Serial):
+    """Does not wait for each change of DTR or RTS to be confirmed.
+
+    pyserial waits 50 ms for each, and entering the TelosB's loader takes some 500. TCP keeps them
+    in order with the data anyway.
+    """
+
+    def rfc2217_set_control(self, value: bytes) -> None:
+        self._rfc2217_options["control"].set(value)  # type: ignore[attr-defined]
+
+
+def open_port(name: str, baud: int, parity: str = serial.PARITY_NONE) -> serial.SerialBase:
+    """Reads return after POLL_S at the latest; callers keep their own deadlines."""
+    try:
+        if name.startswith("rfc2217://"):
+            return _NetworkPort(name, baud, parity=parity, timeout=POLL_S)
+        return serial.serial_for_url(name, baud, parity=parity, timeout=POLL_S, exclusive=True)
+    except (OSError, ValueError) as error:
+        raise BenchError(
+            f"cannot open the mote's port {name}: {error}. Check the cable, the name, "
+            "and that this user is in the dialout group"
+        ) from error
+
+
+@contextmanager
+def port_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GlitchError(f"the mote's port failed: {error}. Check its cable") from error

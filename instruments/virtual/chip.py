@@ -1,0 +1,124 @@
+"""An emulated microcontroller. chips/chip.h has the interface that this mirrors."""
+
+import ctypes
+import subprocess
+import weakref
+from ctypes import POINTER, c_bool, c_char, c_double, c_int, c_uint8, c_uint16, c_uint32, c_uint64
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from instruments.errors import BenchError
+from instruments.programs import cached_build, content_key, find_program
+
+ChipName = Literal["atmega128", "msp430"]
+
+SOURCES = Path(__file__).parent / "chips"
+FLAGS = ["-O2", "-flto", "-fno-semantic-interposition", "-Wall", "-Wextra", "-shared", "-fPIC"]
+PORTS = 7
+
+
+class State(IntEnum):
+    ACTIVE = 0
+    IDLE = 1
+    ASLEEP = 2
+    HALTED = 3
+
+
+class Activity(ctypes.Structure):
+    _fields_ = (
+        ("clock_hz", c_double),
+        ("state", c_uint8),
+        ("writing_memory", c_bool),
+        ("outputs", c_uint8 * PORTS),
+        ("directions", c_uint8 * PORTS),
+    )
+
+
+class Watch(ctypes.Structure):
+    _fields_ = (
+        ("address", c_uint32),
+        ("entry_sp", c_uint32),
+        ("entry_cycle", c_uint64),
+        ("calls", c_uint64),
+        ("cycles", c_uint64),
+    )
+
+
+class Signals(ctypes.Structure):
+    _fields_ = (
+        ("volts", c_double),
+        ("crystal_ratio", c_double),
+        ("oscillator_ratio", c_double),
+        ("inputs", c_uint8 * PORTS),
+        ("activity", Activity),
+        ("cycles", c_uint64),
+        ("baud", c_double),
+        ("sent", c_int),
+        ("sending", c_bool),
+        ("flash", POINTER(c_uint8)),
+        ("eeprom", POINTER(c_uint8)),
+        ("registers", POINTER(c_uint16)),
+        ("watch", Watch),
+        ("fault", c_char * 120),
+    )
+
+
+def _simavr_flags() -> list[str]:
+    pkg_config = find_program("pkg-config", package="pkg-config")
+    found = subprocess.run(
+        [pkg_config, "--cflags", "--libs", "simavr"], capture_output=True, text=True, check=False
+    )
+    if found.returncode:
+        raise BenchError("libsimavr is not installed: apt-get install libsimavr-dev libelf-dev")
+    return found.stdout.split()
+
+
+@cache
+def _library(name: ChipName) -> ctypes.CDLL:
+    """Compiled here on first use: libsimavr is under the GPL, so no linked binary is shipped."""
+    files = sorted([*SOURCES.glob("*.[ch]"), *(SOURCES / name).glob("*.[ch]")])
+
+    def build(folder: Path) -> None:
+        command = [find_program("gcc", package="gcc"), *FLAGS, "-o", str(folder / "chip.so")]
+        command += [str(file) for file in files if file.suffix == ".c"]
+        command += ["-lm", *(_simavr_flags() if name == "atmega128" else [])]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise BenchError(f"the {name} emulator does not compile:\n{done.stderr}")
+
+    key = content_key([*FLAGS, *(file.read_bytes() for file in files)])
+    library = ctypes.CDLL(str(cached_build("emulators", key, build) / "chip.so"))
+    library.chip_new.restype = POINTER(Signals)
+    library.chip_run.restype = c_double
+    library.chip_run.argtypes = (POINTER(Signals), c_double)
+    return library
+
+
+class Chip:
+    def __init__(self, name: ChipName) -> None:
+        self._library = _library(name)
+        self._pointer = self._library.chip_new()
+        weakref.finalize(self, self._library.chip_free, self._pointer).atexit = False
+        self.signals: Signals = self._pointer.contents
+        self.signals.volts = 3.0
+        self.signals.crystal_ratio = self.signals.oscillator_ratio = 1.0
+        self.activity: Activity = self.signals.activity
+        size = 0x20000 if name == "atmega128" else 0x10000
+        array = ctypes.cast(self.signals.flash, POINTER(c_uint8 * size)).contents
+        self.flash = memoryview(array).cast("B")
+
+    def reset(self, *, power_was_lost: bool) -> None:
+        self._library.chip_reset(self._pointer, power_was_lost)
+
+    def run(self, seconds: float) -> float:
+        """Returns the time that passed before the activity changed or a byte was sent."""
+        return float(self._library.chip_run(self._pointer, seconds))
+
+    def receive(self, byte: int) -> None:
+        self._library.chip_receive(self._pointer, byte)
+
+    def drives(self, port: int, pin: int, *, high: bool) -> bool:
+        level = self.activity.outputs[port] if high else ~self.activity.outputs[port]
+        return bool((self.activity.directions[port] & level) >> pin & 1)

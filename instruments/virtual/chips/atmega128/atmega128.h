@@ -1,0 +1,55 @@
+/* The ATmega128 on libsimavr, as its own source files share it.
+ *
+ * simavr 1.6 is kinder than the chip in several ways, each of which lets firmware pass here and
+ * hang on a mote. The corrections are marked "On the chip". */
+#ifndef ATMEGA128_H
+#define ATMEGA128_H
+
+#include <avr_timer.h>
+#include <avr_uart.h>
+#include <sim_avr.h>
+
+#include "../chip.h"
+
+enum { TIMERS = 4, CLOCK_HZ = 7372800 };
+
+/* simavr's handlers for one register, kept so that ours can pass calls on. */
+struct handlers {
+    avr_io_read_t read;
+    void *read_argument;
+    avr_io_write_t write;
+    void *write_argument;
+};
+
+struct timer {
+    avr_timer_t *simulated;
+    struct handlers count, control;
+    uint16_t count_when_stopped;
+    avr_cycle_count_t count_busy_until, control_busy_until; /* Timer0 on its own crystal */
+};
+
+struct atmega128 {
+    struct chip chip;
+    avr_t *avr;
+    avr_uart_t *uart;
+    struct timer timers[TIMERS];
+    struct handlers eeprom_control;
+    enum state state;
+    avr_cycle_count_t oscillator_ready; /* after a deep sleep */
+    avr_cycle_count_t eeprom_ready;
+    bool port_written;
+};
+
+/* timers.c */
+void timers_attach(struct atmega128 *mcu);
+void timers_reset(struct atmega128 *mcu);
+bool timers_crossing_clock_domains(const struct atmega128 *mcu);
+
+/* Lets up to `cycles` pass with the main oscillator off; fewer if Timer0 has something to do. */
+void timers_sleep(struct atmega128 *mcu, avr_cycle_count_t cycles, bool timer0_runs);
+
+/* Puts our handlers on a register, and returns those that were there. NULL leaves one alone. */
+struct handlers intercept(avr_t *avr, avr_io_addr_t address, avr_io_read_t read,
+                          avr_io_write_t write, void *argument);
+
+#endif

@@ -1,0 +1,37 @@
+#include "chip.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(struct activity) == sizeof(double) + 2 + 2 * PORTS, "compared as bytes");
+
+void chip_halt(struct chip *chip, const char *format, ...)
+{
+    if (chip->fault[0]) {
+        return; /* the first fault is the cause */
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(chip->fault, sizeof chip->fault, format, arguments);
+    va_end(arguments);
+}
+
+bool chip_set_activity(struct chip *chip, struct activity activity)
+{
+    if (chip->fault[0]) {
+        activity.state = STATE_HALTED;
+    }
+    bool changed = memcmp(&chip->activity, &activity, sizeof activity);
+    chip->activity = activity;
+    return changed;
+}
+
+void chip_scramble(const struct chip *chip, uint8_t *ram, uint32_t size)
+{
+    unsigned seed = chip->cycles;
+    while (size--) {
+        *ram++ = rand_r(&seed);
+    }
+}

@@ -1,0 +1,87 @@
+/* What both emulators offer to chip.py. They model a chip up to its pins; the board around it and
+ * the current that it draws are modelled in Python. */
+#ifndef CHIP_H
+#define CHIP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum state {
+    STATE_ACTIVE,
+    STATE_IDLE,   /* the CPU is stopped and the fast clock runs */
+    STATE_ASLEEP, /* only the 32,768 Hz crystal runs */
+    STATE_HALTED, /* the program did something that `fault` describes */
+};
+
+enum { PORTS = 7, NOTHING_SENT = -1 };
+
+/* What decides the current. A run ends as soon as any of it changes. */
+struct activity {
+    double clock_hz;
+    uint8_t state;
+    bool writing_memory; /* flash or EEPROM */
+    uint8_t outputs[PORTS];
+    uint8_t directions[PORTS];
+};
+
+/* Counts the cycles from a function's first instruction to the end of its return. */
+struct watch {
+    uint32_t address; /* 0 for none */
+    uint32_t entry_sp;
+    uint64_t entry_cycle;
+    uint64_t calls;
+    uint64_t cycles;
+};
+
+struct chip {
+    /* Set by the board. */
+    double volts;
+    double crystal_ratio;    /* true frequency over nominal */
+    double oscillator_ratio; /* the same for the DCO, which has no factory trim */
+    uint8_t inputs[PORTS];
+
+    /* Set by the chip. */
+    struct activity activity;
+    uint64_t cycles; /* in which the CPU ran */
+    double baud;     /* 0 unless the UART is on, and set to 8 bits with no parity */
+    int sent;        /* a byte that left the UART, which also ends a run */
+    bool sending;
+    uint8_t *flash; /* indexed by address */
+    uint8_t *eeprom;
+    uint16_t *registers; /* the MSP430's */
+    struct watch watch;
+    char fault[120];
+};
+
+struct chip *chip_new(void);
+void chip_free(struct chip *chip);
+
+/* RAM survives a reset, but after a loss of power it holds noise. */
+void chip_reset(struct chip *chip, bool power_was_lost);
+
+/* Returns the time that passed: less than `seconds`, or more by at most one instruction. */
+double chip_run(struct chip *chip, double seconds);
+
+/* A byte has just finished arriving at the UART's pin. */
+void chip_receive(struct chip *chip, uint8_t byte);
+
+/* Called before each instruction. The stack grows down, so a higher pointer means a return. */
+static inline void watch_step(struct watch *watch, uint32_t pc, uint32_t sp, uint64_t cycle)
+{
+    if (watch->entry_sp && sp > watch->entry_sp) {
+        watch->cycles += cycle - watch->entry_cycle;
+        watch->calls++;
+        watch->entry_sp = 0;
+    }
+    if (!watch->entry_sp && pc == watch->address) {
+        watch->entry_sp = sp;
+        watch->entry_cycle = cycle;
+    }
+}
+
+/* Shared by both, in chip.c. */
+void chip_halt(struct chip *chip, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool chip_set_activity(struct chip *chip, struct activity activity); /* true if it changed */
+void chip_scramble(const struct chip *chip, uint8_t *ram, uint32_t size);
+
+#endif

@@ -1,0 +1,216 @@
+/* Clocks, low-power modes, interrupts and the passing of time. */
+#include "f1611.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RAM = 0x1100, RAM_BYTES = 0x2800, BYTE_PERIPHERALS_BYTES = 0x100 };
+enum { POWER_BITS = SR_GIE | SR_CPUOFF | SR_OSCOFF | SR_SCG0 | SR_SCG1 };
+
+static const double crystal_start_s = 0.3;
+
+/* The data sheet's typical figures: each range at step 3 and 3 V, and 12% a step. */
+static double dco_hz(const struct f1611 *mcu)
+{
+    static const double range_mhz[] = {0.13, 0.18, 0.28, 0.47, 0.75, 1.3, 2.0, 3.2};
+    static const double step_ratios[] = {0.712, 0.797, 0.893, 1, 1.12, 1.254, 1.405, 1.574, 1.574};
+    int step = mcu->memory[DCOCTL] >> 5;
+    double faster_share = (mcu->memory[DCOCTL] & 31) / 32.0;
+    double period = (1 - faster_share) / step_ratios[step] + faster_share / step_ratios[step + 1];
+    double drift = 1 + 0.05 * (mcu->chip.volts - 3);
+    return 1e6 * range_mhz[mcu->memory[BCSCTL1] & 7] / period * drift * mcu->chip.oscillator_ratio;
+}
+
+static double source_hz(const struct f1611 *mcu, enum clock_source source)
+{
+    uint16_t sr = mcu->cpu.r[SR];
+    if (source == SMCLK && mcu->chip.activity.state != STATE_ASLEEP) {
+        return mcu->chip.activity.clock_hz / (1 << (mcu->memory[BCSCTL2] >> 1 & 3));
+    }
+    if (source == ACLK && !(sr & SR_OSCOFF) && mcu->since_power_s >= crystal_start_s) {
+        return 32768 * mcu->chip.crystal_ratio / (1 << (mcu->memory[BCSCTL1] >> 4 & 3));
+    }
+    return 0;
+}
+
+static void elapse(struct f1611 *mcu, double seconds)
+{
+    uint64_t clocks[SMCLK + 1] = {0};
+    for (enum clock_source source = ACLK; source <= SMCLK; source++) {
+        mcu->phases[source] += seconds * source_hz(mcu, source);
+        clocks[source] = mcu->phases[source];
+        mcu->phases[source] -= clocks[source];
+    }
+    timer_advance(&mcu->timer_a, clocks[timer_source(&mcu->timer_a)]);
+    timer_advance(&mcu->timer_b, clocks[timer_source(&mcu->timer_b)]);
+    usart_advance(mcu, clocks[SMCLK]);
+    if (!(mcu->watchdog_control & WATCHDOG_HOLD)) {
+        mcu->reset_due |= (mcu->watchdog_count += clocks[SMCLK]) >= WATCHDOG_CLOCKS;
+    }
+    mcu->elapsed_s += seconds;
+    mcu->since_power_s += seconds;
+}
+
+void catch_up(struct f1611 *mcu)
+{
+    elapse(mcu, mcu->cycles_behind / mcu->chip.activity.clock_hz);
+    mcu->chip.cycles += mcu->cycles_behind;
+    mcu->cycles_behind = 0;
+}
+
+/* The nudge keeps rounding from stopping just short of the edge. */
+static double seconds_for(const struct f1611 *mcu, enum clock_source source, double clocks)
+{
+    return (ceil(clocks) - mcu->phases[source] + 1e-6) / source_hz(mcu, source);
+}
+
+static double seconds_to_event(const struct f1611 *mcu)
+{
+    const struct timer *a = &mcu->timer_a, *b = &mcu->timer_b;
+    double seconds = fmin(seconds_for(mcu, timer_source(a), timer_clocks_to_interrupt(a)),
+                          seconds_for(mcu, timer_source(b), timer_clocks_to_interrupt(b)));
+    if (mcu->chip.sending) {
+        seconds = fmin(seconds, seconds_for(mcu, SMCLK, mcu->uart.clocks_left));
+    }
+    if (!(mcu->watchdog_control & WATCHDOG_HOLD)) {
+        seconds = fmin(seconds, seconds_for(mcu, SMCLK, WATCHDOG_CLOCKS - mcu->watchdog_count));
+    }
+    if (mcu->since_power_s < crystal_start_s) {
+        seconds = fmin(seconds, crystal_start_s - mcu->since_power_s + 1e-9);
+    }
+    return seconds;
+}
+
+/* In order of priority. Returns the vector's address, or 0. */
+static uint16_t take_interrupt(struct f1611 *mcu)
+{
+    if (timer_take_channel0(&mcu->timer_b)) {
+        return 0xfffa;
+    }
+    if (timer_vector(&mcu->timer_b, false)) {
+        return 0xfff8;
+    }
+    if (timer_take_channel0(&mcu->timer_a)) {
+        return 0xffec;
+    }
+    if (timer_vector(&mcu->timer_a, false)) {
+        return 0xffea;
+    }
+    uint8_t asking = mcu->memory[IE2] & mcu->memory[IFG2];
+    uint8_t taken = asking & UART_RX ? UART_RX : asking & UART_TX;
+    mcu->memory[IFG2] &= ~taken;
+    return !taken ? 0 : taken == UART_RX ? 0xffe6 : 0xffe4;
+}
+
+static bool update_activity(struct f1611 *mcu)
+{
+    uint16_t sr = mcu->cpu.r[SR];
+    struct activity activity = {
+        .clock_hz = dco_hz(mcu),
+        .state = !(sr & SR_CPUOFF) ? STATE_ACTIVE
+                 : sr & SR_SCG1    ? STATE_ASLEEP
+                                   : STATE_IDLE,
+        .writing_memory = mcu->flash.busy_s > 0,
+    };
+    read_ports(mcu, &activity);
+    double smclk_hz = activity.clock_hz / (1 << (mcu->memory[BCSCTL2] >> 1 & 3));
+    mcu->chip.baud = smclk_hz / usart_clocks_per_bit(mcu);
+    return chip_set_activity(&mcu->chip, activity);
+}
+
+/* Runs at least one instruction, and stops early where the peripherals may need to act. */
+static void execute(struct f1611 *mcu, double seconds)
+{
+    struct chip *chip = &mcu->chip;
+    uint16_t *r = mcu->cpu.r, power_bits = r[SR] & POWER_BITS;
+    uint64_t end = chip->cycles + ceil(seconds * chip->activity.clock_hz);
+    mcu->peripheral_written = false;
+    do {
+        if (chip->watch.address) {
+            watch_step(&chip->watch, r[PC], r[SP], chip->cycles + mcu->cycles_behind);
+        }
+        int cycles = cpu_step(&mcu->cpu);
+        if (!cycles) {
+            chip_halt(chip, "met an illegal instruction before 0x%04x", r[PC]);
+            break;
+        }
+        mcu->cycles_behind += cycles;
+    } while (chip->cycles + mcu->cycles_behind < end && !mcu->peripheral_written &&
+             (r[SR] & POWER_BITS) == power_bits);
+    catch_up(mcu);
+}
+
+static void restart(struct f1611 *mcu)
+{
+    memset(mcu->memory, 0, BYTE_PERIPHERALS_BYTES);
+    mcu->memory[IFG2] = UART_TX;
+    mcu->memory[DCOCTL] = 0x60;
+    mcu->memory[BCSCTL1] = 0x84;
+    mcu->memory[U1CTL] = 0x01;
+    mcu->timer_a = (struct timer){.channels = 3};
+    mcu->timer_b = (struct timer){.channels = TIMER_CHANNELS};
+    mcu->flash = (__typeof__(mcu->flash)){.control = {0x00, 0x42, 0x18}};
+    mcu->watchdog_control = mcu->watchdog_count = mcu->cycles_behind = 0;
+    mcu->reset_due = mcu->chip.sending = false;
+    mcu->cpu = (struct cpu){.r[PC] = bus_read(&mcu->cpu, 0xfffe, false)};
+}
+
+double chip_run(struct chip *chip, double seconds)
+{
+    struct f1611 *mcu = (struct f1611 *)chip;
+    if (chip->activity.state == STATE_HALTED) {
+        return seconds;
+    }
+    chip->sent = NOTHING_SENT;
+    mcu->elapsed_s = 0;
+    for (;;) {
+        if (mcu->reset_due) {
+            restart(mcu);
+        }
+        uint16_t vector = mcu->cpu.r[SR] & SR_GIE ? take_interrupt(mcu) : 0;
+        if (vector) {
+            mcu->cycles_behind += cpu_interrupt(&mcu->cpu, vector);
+        }
+        if (update_activity(mcu) || chip->sent != NOTHING_SENT || mcu->elapsed_s >= seconds) {
+            return mcu->elapsed_s;
+        }
+        double horizon_s = fmax(fmin(seconds - mcu->elapsed_s, seconds_to_event(mcu)), 1e-12);
+        if (mcu->flash.busy_s > 0) {
+            horizon_s = fmin(horizon_s, mcu->flash.busy_s);
+            mcu->flash.busy_s -= horizon_s;
+            elapse(mcu, horizon_s);
+        } else if (chip->activity.state == STATE_ACTIVE) {
+            execute(mcu, horizon_s);
+        } else {
+            elapse(mcu, horizon_s);
+        }
+    }
+}
+
+void chip_reset(struct chip *chip, bool power_was_lost)
+{
+    struct f1611 *mcu = (struct f1611 *)chip;
+    if (power_was_lost) {
+        chip_scramble(chip, mcu->memory + RAM, RAM_BYTES);
+        mcu->since_power_s = 0;
+    }
+    chip->fault[0] = '\0';
+    restart(mcu);
+    update_activity(mcu);
+}
+
+struct chip *chip_new(void)
+{
+    struct f1611 *mcu = calloc(1, sizeof *mcu);
+    memset(mcu->memory, 0xff, sizeof mcu->memory);
+    mcu->phases[SMCLK] = 0.5; /* far from an edge, so that whole cycles count as whole clocks */
+    mcu->chip.flash = mcu->memory;
+    mcu->chip.registers = mcu->cpu.r;
+    return &mcu->chip;
+}
+
+void chip_free(struct chip *chip)
+{
+    free(chip);
+}

@@ -1,0 +1,99 @@
+"""The loop of supply, series switch, meter and mote, and the time in which it runs."""
+
+import heapq
+import itertools
+import time
+from collections.abc import Callable
+
+from instruments.virtual.flaws import Flaws
+from instruments.virtual.mote import VirtualMote
+
+USB_RAIL_V = 3.0
+RESTART_DELAY_S = 0.065
+
+
+class Circuit:
+    def __init__(self, mote: VirtualMote, flaws: Flaws, *, real_time: bool = False) -> None:
+        self.mote = mote
+        self.flaws = flaws
+        self.supply_v = 0.0
+        """The true output, which is 0 V, not open, when the supply is off."""
+        self.limit_a = 0.05
+        self.shunt_ohms = 0.1
+        self.lead_closed = True
+        self.usb_powers_mote = False
+
+        self.mote_v = 0.0
+        self.current_a = 0.0
+        """Through the meter."""
+        self.charge_c = 0.0
+        self.limiting = False
+        self.was_limiting = False
+        self.highest_v = 0.0
+        self.fed_backwards = False
+
+        self._epoch_s = time.monotonic() if real_time else None
+        self._events: list[tuple[float, int, Callable[[], None]]] = []
+        self._order = itertools.count()
+        self._solved_for = b""
+        self._restart_s = 0.0
+
+    @property
+    def now_s(self) -> float:
+        return self.mote.now_s
+
+    @property
+    def series_ohms(self) -> float:
+        return self.shunt_ohms + self.flaws.lead_ohms
+
+    def call_later(self, seconds: float, action: Callable[[], None]) -> None:
+        heapq.heappush(self._events, (self.now_s + seconds, next(self._order), action))
+
+    def advance(self, seconds: float) -> None:
+        end_s = self.now_s + seconds
+        while self._events and self._events[0][0] <= end_s:
+            self._run_to(self._events[0][0])
+            if self._events[0][0] <= self.now_s:
+                heapq.heappop(self._events)[2]()
+        self._run_to(end_s)
+        if self._epoch_s is not None:
+            time.sleep(max(self._epoch_s + self.now_s - time.monotonic(), 0))
+
+    def keep_up_with_wall_clock(self) -> None:
+        if self._epoch_s is not None:
+            self.advance(max(time.monotonic() - self._epoch_s - self.now_s, 0))
+
+    def solve(self) -> None:
+        """Finds current and voltage anew. The mote's model makes it a resistor in each state."""
+        open_circuit_v = max(self.supply_v * self.lead_closed, USB_RAIL_V * self.usb_powers_mote)
+        self.highest_v = max(self.highest_v, self.supply_v)
+        self.mote.chip.signals.volts = open_circuit_v
+        self.mote.set_power(
+            on=open_circuit_v >= self.mote.brown_out_v and self.now_s >= self._restart_s
+        )
+        self.mote.pins_changed()
+        self._solved_for = bytes(self.mote.chip.activity)
+
+        load_siemens = self.mote.current_at_3v_a() / 3.0 if self.mote.powered else 1e-9
+        wanted_a = self.supply_v / (self.series_ohms + 1 / load_siemens) * self.lead_closed
+        self.limiting = wanted_a > self.limit_a
+        self.was_limiting |= self.limiting
+        self.current_a = min(wanted_a, self.limit_a)
+        self.mote_v = self.current_a / load_siemens
+        if self.usb_powers_mote and self.mote_v < USB_RAIL_V:
+            self.mote_v = USB_RAIL_V
+            self.current_a = (self.supply_v - USB_RAIL_V) / self.series_ohms * self.lead_closed
+            self.fed_backwards |= self.current_a < 0
+        if self.mote.powered and self.mote_v < self.mote.brown_out_v:
+            self._restart_s = self.now_s + RESTART_DELAY_S
+            self.call_later(RESTART_DELAY_S, self.solve)
+            self.solve()
+
+    def _run_to(self, end_s: float) -> None:
+        mote = self.mote
+        while mote.now_s < end_s:
+            if bytes(mote.chip.activity) != self._solved_for:
+                self.solve()
+            start_s = mote.now_s
+            mote.run(end_s)
+            self.charge_c += self.current_a * (mote.now_s - start_s)

@@ -1,0 +1,41 @@
+"""How one virtual bench differs from a perfect one. The lab is never told."""
+
+import random
+from dataclasses import dataclass
+
+NOMINAL_LEAD_OHMS = 0.4
+"""What the bench file says."""
+
+
+@dataclass
+class Flaws:
+    """The defaults are ideal instruments."""
+
+    seed: int = 0
+    supply_gain_error: float = 0.0
+    supply_offset_v: float = 0.0
+    meter_gain_error: float = 0.0
+    meter_offset: float = 0.0
+    """As a share of what the range's specification allows, from -1 to 1."""
+    meter_noise: float = 0.0
+    """Likewise, from 0 to 1."""
+    dead_time_s: float = 0.0
+    lead_ohms: float = NOMINAL_LEAD_OHMS
+    crystal_error: float = 0.0
+    oscillator_error: float = 0.0
+
+    @classmethod
+    def within_specification(cls, seed: int) -> "Flaws":
+        draw = random.Random(seed).uniform
+        return cls(
+            seed=seed,
+            supply_gain_error=draw(-0.001, 0.001),
+            supply_offset_v=draw(-0.005, 0.005),
+            meter_gain_error=draw(-0.0005, 0.0005),
+            meter_offset=draw(-1, 1),
+            meter_noise=1.0,
+            dead_time_s=draw(0.0002, 0.002),
+            lead_ohms=NOMINAL_LEAD_OHMS + draw(-0.3, 0.3),
+            crystal_error=draw(-50e-6, 50e-6),
+            oscillator_error=draw(-0.05, 0.05),
+        )

@@ -1,0 +1,141 @@
+"""A simulated 34401A: an integrating ammeter with a shunt, dead time and no timestamps."""
+
+import math
+import random
+
+from instruments.virtual.circuit import Circuit
+from instruments.virtual.scpi import Instrument, ScpiError, boolean, choice, number, real
+
+# The shunt, and the one-year offset as a fraction of the range.
+RANGES_A = {0.01: (5.0, 2e-4), 0.1: (5.0, 5e-5), 1.0: (0.1, 1e-4), 3.0: (0.1, 2e-4)}
+# Noise as a fraction of the range.
+NPLC_NOISE = {0.02: 1e-4, 0.2: 1e-5, 1.0: 1e-5, 10.0: 3e-6, 100.0: 1e-6}
+MEMORY_READINGS = 512
+OVERLOAD = 9.9e37
+ARMING_S = 0.02
+AUTOMATIC_DELAY_S = 0.0015
+TRANSFER_S = 0.001
+
+
+class HP34401A(Instrument):
+    model = "34401A"
+    command_s = 0.005
+
+    def __init__(self, circuit: Circuit, mains_hz: float) -> None:
+        self._mains_hz = mains_hz
+        self._random = random.Random(circuit.flaws.seed)
+        self._wanted = 0
+        current = "[SENSe:]CURRent[:DC]"
+        super().__init__(
+            circuit,
+            {
+                "CONFigure:CURRent[:DC]": self._configure,
+                "[SENSe:]FUNCtion?": lambda: f'"{self.function}"',
+                f"{current}:RANGe": self._fix_range,
+                f"{current}:RANGe?": lambda: real(self.range_a),
+                f"{current}:RANGe:AUTO?": lambda: str(int(self.autorange)),
+                f"{current}:NPLCycles": self._set_nplc,
+                f"{current}:NPLCycles?": lambda: real(self.nplc),
+                "[SENSe:]ZERO:AUTO": self._set_autozero,
+                "[SENSe:]ZERO:AUTO?": lambda: str(int(self.autozero)),
+                "TRIGger:SOURce": self._set_trigger_source,
+                "TRIGger:DELay": self._set_delay,
+                "TRIGger:COUNt": self._set_triggers,
+                "SAMPle:COUNt": self._set_samples,
+                "DISPlay": self._set_display,
+                "INITiate": self._initiate,
+                "FETCh?": self._fetch,
+                "DATA:POINts?": lambda: f"+{len(self.readings)}",
+                "ROUTe:TERMinals?": lambda: "FRON",
+            },
+        )
+
+    def reset(self) -> None:
+        self.function = "VOLT"
+        self.readings: list[float] = []
+        self.display = True
+        self._preset(1.0, autorange=True)
+
+    def before_command(self) -> None:
+        """Commands wait until the burst has ended."""
+        while len(self.readings) < self._wanted:
+            self.circuit.advance(self.nplc / self._mains_hz / 4)
+        self._wanted = 0
+
+    def _preset(self, range_a: float, *, autorange: bool) -> None:
+        self.nplc, self.autozero, self.delay_s = 10.0, True, AUTOMATIC_DELAY_S
+        self.samples = self.triggers = 1
+        self.range_a, self.autorange = range_a, autorange
+        self._switch_shunt()
+
+    def _switch_shunt(self) -> None:
+        self.circuit.shunt_ohms = RANGES_A[self.range_a][0]
+        self.circuit.solve()
+
+    def _configure(self, expected: str | None = None) -> None:
+        self._preset(1.0 if expected is None else _range_for(expected), autorange=not expected)
+        self.function = "CURR"
+
+    def _fix_range(self, expected: str) -> None:
+        self.range_a, self.autorange = _range_for(expected), False
+        self._switch_shunt()
+
+    def _set_nplc(self, text: str) -> None:
+        self.nplc = min(nplc for nplc in NPLC_NOISE if nplc >= number(text, 0.02, 100))
+
+    def _set_autozero(self, text: str) -> None:
+        self.autozero = text.upper() != "ONCE" and boolean(text)
+
+    def _set_trigger_source(self, text: str) -> None:
+        choice(text, ("IMMediate",))
+
+    def _set_delay(self, text: str) -> None:
+        self.delay_s = number(text, 0, 3600)
+
+    def _set_triggers(self, text: str) -> None:
+        self.triggers = round(number(text, 1, 50_000))
+
+    def _set_samples(self, text: str) -> None:
+        self.samples = round(number(text, 1, 50_000))
+
+    def _set_display(self, text: str) -> None:
+        self.display = boolean(text)
+
+    def _initiate(self) -> None:
+        if self.samples * self.triggers > MEMORY_READINGS:
+            raise ScpiError(531)
+        self.readings = []
+        self._wanted = self.samples * self.triggers
+        self.circuit.call_later(ARMING_S + self.delay_s, self._integrate)
+
+    def _integrate(self) -> None:
+        circuit = self.circuit
+        start_s, start_c = circuit.now_s, circuit.charge_c
+        aperture_s = self.nplc / self._mains_hz
+
+        def finish() -> None:
+            mean_a = (circuit.charge_c - start_c) / (circuit.now_s - start_s)
+            self.readings.append(self._digitise(mean_a if self.function == "CURR" else 0))
+            if len(self.readings) < self._wanted:
+                blind_s = self.delay_s + circuit.flaws.dead_time_s + aperture_s * self.autozero
+                circuit.call_later(blind_s, self._integrate)
+
+        circuit.call_later(aperture_s, finish)
+
+    def _digitise(self, true_a: float) -> float:
+        flaws = self.circuit.flaws
+        if abs(true_a) > 1.2 * self.range_a:
+            return math.copysign(OVERLOAD, true_a)
+        offset = flaws.meter_offset * RANGES_A[self.range_a][1]
+        noise = self._random.gauss(0, flaws.meter_noise * NPLC_NOISE[self.nplc])
+        return true_a * (1 + flaws.meter_gain_error) + (offset + noise) * self.range_a
+
+    def _fetch(self) -> str:
+        if not self.readings:
+            raise ScpiError(-230)
+        self.circuit.advance(TRANSFER_S * len(self.readings))
+        return ",".join(map(real, self.readings))
+
+
+def _range_for(expected: str) -> float:
+    return min(range_a for range_a in RANGES_A if range_a >= abs(number(expected, -3, 3)))
