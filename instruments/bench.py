@@ -39,7 +39,9 @@ class Bench:
         self.supply = supply
         self.meter = meter
         self.supply_v: float | None = None
-        self._port: serial.SerialBase | None = None
+        self.mote_details: dict[str, str] = {}
+        """What the programmer learnt about the mote."""
+        self._port: serial.Serial | None = None
         # Now, while the power is off: a reset can move the meter's relay and cut the mote off.
         self.meter_settings = meter.configure(self.board.active_range_a[1])
 
@@ -53,10 +55,13 @@ class Bench:
     def series_ohms(self) -> float:
         return self.meter_settings.shunt_ohms + self.file.meter.lead_ohms
 
-    def power_on(self, supply_v: float, clock_hz: int) -> None:
+    def check_limits(self, supply_v: float, clock_hz: int) -> None:
         tolerance_v = self.supply.tolerance_v(supply_v)
         if objection := self.board.objection(supply_v, tolerance_v, self.series_ohms, clock_hz):
             raise BenchError(objection)
+
+    def power_on(self, supply_v: float) -> None:
+        self.check_limits(supply_v, self.board.default_clock_hz)
         if self.supply_v is not None:
             self.power_off()
         _run_switch(self.file.supply.connect)
@@ -68,12 +73,11 @@ class Bench:
         make_safe(self.file, self.supply)
         self.supply_v = None
 
-    def flash(self, intel_hex: str) -> dict[str, str]:
-        """Returns what the programmer learnt about the mote."""
+    def flash(self, intel_hex: str) -> None:
         if self.supply_v != FLASHING_V:
-            self.power_on(FLASHING_V, self.board.default_clock_hz)
+            self.power_on(FLASHING_V)
         self.close_port()
-        return PROGRAMMERS[self.board.kind](self.file.mote.port, intel_hex, self.clock)
+        self.mote_details = PROGRAMMERS[self.board.kind](self.file.mote.port, intel_hex, self.clock)
 
     def greet(self, image_id: int) -> Harness:
         """Waits for the mote to boot, after flashing or power-on, and checks what it runs."""

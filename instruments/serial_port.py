@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import serial
 import serial.rfc2217
@@ -22,11 +23,11 @@ class _NetworkPort(serial.rfc2217.Serial):
         self._rfc2217_options["control"].set(value)  # type: ignore[attr-defined]
 
 
-def open_port(name: str, baud: int, parity: str = serial.PARITY_NONE) -> serial.SerialBase:
+def open_port(name: str, baud: int, parity: str = serial.PARITY_NONE) -> serial.Serial:
     """Reads return after POLL_S at the latest; callers keep their own deadlines."""
     try:
         if name.startswith("rfc2217://"):
-            return _NetworkPort(name, baud, parity=parity, timeout=POLL_S)
+            return cast(serial.Serial, _NetworkPort(name, baud, parity=parity, timeout=POLL_S))
         return serial.serial_for_url(name, baud, parity=parity, timeout=POLL_S, exclusive=True)
     except (OSError, ValueError) as error:
         raise BenchError(

@@ -53,7 +53,7 @@ def chunks(image: IntelHex) -> Iterator[tuple[int, bytes]]:
 
 
 class Loader:
-    def __init__(self, line: serial.SerialBase, clock: Clock) -> None:
+    def __init__(self, line: serial.Serial, clock: Clock) -> None:
         self._line = line
         self._clock = clock
 
@@ -135,7 +135,7 @@ class Loader:
         self._clock.wait(0.25)
         self._line.reset_input_buffer()
 
-    def _set(self, sda: bool | None = None, scl: bool | None = None) -> None:
+    def _set(self, *, sda: bool | None = None, scl: bool | None = None) -> None:
         """SDA is DTR and SCL is RTS, both inverted. SDA changes first."""
         if sda is not None:
             self._line.dtr = not sda

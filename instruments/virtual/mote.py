@@ -101,7 +101,7 @@ class VirtualMote(ABC):
             self._stirred_s = self.now_s
 
     def _blank(self) -> bool:
-        return self.chip.flash[self.reset_vector : self.reset_vector + 2] == b"\xff\xff"
+        return bytes(self.chip.flash[self.reset_vector :][:2]) == b"\xff\xff"
 
     def _busy(self) -> bool:
         working = self.chip.activity.state == State.ACTIVE or self.chip.signals.sending

@@ -1,0 +1,1 @@
+"""The lab service and the `microjoule` command."""

@@ -1,0 +1,3 @@
+from lab_server.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""The energy of one operation, from one idle-active-idle window."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lab_server.analysis.steps import Readings, Step
+
+
+@dataclass(frozen=True)
+class Energy:
+    net_j: float
+    uncorrected_j: float
+    """Simplicio et al.'s formula, which takes the supply's voltage for the mote's."""
+    gross_j: float
+    """With idle left in."""
+    operation_s: float
+    idle_before_a: float
+    idle_after_a: float
+    active_a: float
+
+    @property
+    def idle_a(self) -> float:
+        return (self.idle_before_a + self.idle_after_a) / 2
+
+
+def energy_per_operation(
+    readings_a: Readings, step: Step, operation_s: float, supply_v: float, series_ohms: float
+) -> Energy:
+    """Means, not sums: the meter's rate is only nominal, and the mote's crystal gives the time."""
+    stretches = (step.idle_before, step.active, step.idle_after)
+    power_w = (supply_v - series_ohms * readings_a) * readings_a
+    before_w, active_w, after_w = (float(np.mean(power_w[part])) for part in stretches)
+    before_a, active_a, after_a = (float(np.mean(readings_a[part])) for part in stretches)
+    return Energy(
+        net_j=(active_w - (before_w + after_w) / 2) * operation_s,
+        uncorrected_j=supply_v * (active_a - (before_a + after_a) / 2) * operation_s,
+        gross_j=active_w * operation_s,
+        operation_s=operation_s,
+        idle_before_a=before_a,
+        idle_after_a=after_a,
+        active_a=active_a,
+    )

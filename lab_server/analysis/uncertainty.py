@@ -1,0 +1,77 @@
+"""A run's uncertainty budget, in the manner of the GUM (JCGM 100)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+from scipy.special import stdtrit
+
+from lab_server.analysis.energy import Energy
+
+COVERAGE = 0.95
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    standard_uj: float
+    degrees_of_freedom: float | None = None
+    """None for a term that comes from a specification, not from scatter."""
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    """Half-widths. Nothing more is known of each error, so it is taken as uniform."""
+
+    supply_v: float
+    series_ohms: float
+    meter_gain: float
+    meter_offset_a: float
+    time_base: float
+    loop_s: float
+    """Of one operation's time, from the resolution of the mote's stopwatch."""
+
+
+def student_t(degrees_of_freedom: float) -> float:
+    return float(stdtrit(degrees_of_freedom, (1 + COVERAGE) / 2))
+
+
+def budget(
+    repeats: Sequence[Energy], supply_v: float, series_ohms: float, tolerances: Tolerances
+) -> list[Term]:
+    energies_uj = [repeat.net_j * 1e6 for repeat in repeats]
+    energy_uj = fmean(energies_uj)
+    operation_s = fmean(repeat.operation_s for repeat in repeats)
+    active_a = fmean(repeat.active_a for repeat in repeats)
+    idle_a = fmean(repeat.idle_a for repeat in repeats)
+    drift_a = fmean(abs(repeat.idle_after_a - repeat.idle_before_a) for repeat in repeats)
+
+    # How the energy changes with the voltage, and with each current.
+    uj_per_v = (active_a - idle_a) * operation_s * 1e6
+    uj_per_active_a = (supply_v - 2 * series_ohms * active_a) * operation_s * 1e6
+    uj_per_idle_a = (supply_v - 2 * series_ohms * idle_a) * operation_s * 1e6
+    half_widths_uj = {
+        "supply_voltage": uj_per_v * tolerances.supply_v,
+        "shunt": uj_per_v * (active_a + idle_a) * tolerances.series_ohms,
+        "meter_gain": (uj_per_active_a * active_a - uj_per_idle_a * idle_a) * tolerances.meter_gain,
+        # A true offset would cancel against idle, but this figure also bounds non-linearity.
+        "meter_offset": uj_per_active_a * tolerances.meter_offset_a,
+        "time_base": energy_uj * tolerances.time_base,
+        "idle_drift": uj_per_idle_a * drift_a / 2,
+        "loop_correction": energy_uj * tolerances.loop_s / operation_s,
+    }
+    count = len(repeats)
+    return [
+        Term("repeatability", stdev(energies_uj) / math.sqrt(count), count - 1),
+        *(Term(name, abs(width) / math.sqrt(3)) for name, width in half_widths_uj.items()),
+    ]
+
+
+def expanded_uj(terms: Sequence[Term]) -> float:
+    """The 95% half-width, with Welch and Satterthwaite's effective degrees of freedom."""
+    variance = sum(term.standard_uj**2 for term in terms)
+    shakiness = sum(
+        term.standard_uj**4 / term.degrees_of_freedom for term in terms if term.degrees_of_freedom
+    )
+    return student_t(variance**2 / shakiness if shakiness else math.inf) * math.sqrt(variance)

@@ -1,0 +1,48 @@
+"""What the routes share: the database, and pages of a list."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Generic, TypeVar
+
+from fastapi import Depends, Path, Request
+from pydantic import BaseModel, Field
+from sqlalchemy import Engine
+from sqlalchemy.orm import Session
+
+from lab_server.storage.results import Id
+
+T = TypeVar("T")
+
+PathId = Annotated[int, Path(ge=0, lt=2**63)]
+
+
+class Paging(BaseModel):
+    cursor: Id | None = Field(None, description="The `next` of the page before.")
+    limit: int = Field(1000, ge=1, le=10_000)
+
+
+class Page(BaseModel, Generic[T]):
+    items: list[T]
+    next: str | None = None
+
+
+def page(items: Sequence[T], paging: Paging, key: Callable[[T], int]) -> Page[T]:
+    """`items` was fetched with one more than the limit, to see whether any follow."""
+    shown = list(items[: paging.limit])
+    return Page(items=shown, next=str(key(shown[-1])) if len(items) > len(shown) else None)
+
+
+def _engine(request: Request) -> Engine:
+    engine: Engine = request.app.state.engine
+    return engine
+
+
+Database = Annotated[Engine, Depends(_engine)]
+
+
+def _session(engine: Database) -> Iterator[Session]:
+    with Session(engine) as session:
+        yield session
+
+
+# Closed when the route returns, so that a slow client holds no connection.
+DatabaseSession = Annotated[Session, Depends(_session, scope="function")]

@@ -1,0 +1,114 @@
+"""Errors as RFC 9457 problem details that name the field, the value and what is allowed."""
+
+import json
+import reprlib
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from lab_server.storage.results import RunFilter
+from lab_server.sweep.points import RefusalError
+from lab_server.sweep.request import JobRequest
+
+MEDIA_TYPE = "application/problem+json"
+MAX_ERRORS = 20
+MAX_SHOWN_CHARACTERS = 200
+
+
+class FieldError(BaseModel):
+    field: str
+    value: Any = None
+    message: str
+
+    def __str__(self) -> str:
+        shown = "" if self.value is None else f" (got {json.dumps(self.value)})"
+        return f"{self.field}: {self.message}{shown}"
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldError] = []
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    "4XX": {
+        "description": "Problem details",
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+        "model": Problem,
+    }
+}
+
+
+def problem(
+    status: int,
+    detail: str,
+    errors: list[FieldError] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    body = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail, errors=errors or []
+    )
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    def http_error(_: Request, error: HTTPException) -> Response:
+        return problem(error.status_code, error.detail, headers=error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    def invalid(_: Request, error: RequestValidationError) -> Response:
+        return _refusal([_field_error(item) for item in error.errors()[:MAX_ERRORS]])
+
+    @app.exception_handler(RefusalError)
+    def refused(_: Request, error: RefusalError) -> Response:
+        return _refusal([FieldError(field=error.field, value=error.value, message=str(error))])
+
+    @app.exception_handler(OperationalError)
+    def no_database(_: Request, error: OperationalError) -> Response:
+        return problem(503, "the database does not answer; try again shortly")
+
+
+def _refusal(errors: list[FieldError]) -> Response:
+    return problem(422, "; ".join(map(str, errors)), errors)
+
+
+def _field_error(item: Mapping[str, Any]) -> FieldError:
+    place, *path = item["loc"]
+    if item["type"] == "json_invalid":
+        message = f"is not JSON: {item['ctx']['error']} at character {path[0]}"
+        return FieldError(field="body", message=message)
+    field = _printable(".".join(part for part in path if isinstance(part, str)) or place)
+    if item["type"] == "missing":
+        return FieldError(field=field, message="is required")
+    message = item["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if item["type"] == "extra_forbidden":
+        known = JobRequest if place == "body" else RunFilter
+        message = f"is not a known field; those are {', '.join(known.model_fields)}"
+    return FieldError(field=field, value=_echoable(item["input"]), message=message)
+
+
+def _echoable(value: Any) -> Any:
+    """What came in may be huge, or not fit to go out as JSON."""
+    try:
+        if (
+            len(json.dumps(value, allow_nan=False, ensure_ascii=False).encode())
+            <= MAX_SHOWN_CHARACTERS
+        ):
+            return value
+    except (ValueError, TypeError, RecursionError):
+        pass
+    return _printable(reprlib.repr(value))
+
+
+def _printable(text: str) -> str:
+    return text[:MAX_SHOWN_CHARACTERS].encode(errors="backslashreplace").decode()

@@ -1,0 +1,1 @@
+"""Firmware images, built on demand and cached by content."""

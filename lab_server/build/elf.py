@@ -1,0 +1,41 @@
+"""Reading a linked image."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from intelhex import IntelHex
+
+
+@dataclass(frozen=True)
+class Footprint:
+    rom_bytes: int
+    ram_bytes: int
+
+
+def footprint(path: Path) -> Footprint:
+    """Initialised data counts in both, since its first values are kept in flash."""
+    with path.open("rb") as file:
+        sections = [
+            section
+            for section in ELFFile(file).iter_sections()
+            if section["sh_flags"] & SH_FLAGS.SHF_ALLOC
+        ]
+    return Footprint(
+        rom_bytes=sum(each["sh_size"] for each in sections if each["sh_type"] == "SHT_PROGBITS"),
+        ram_bytes=sum(
+            each["sh_size"] for each in sections if each["sh_flags"] & SH_FLAGS.SHF_WRITE
+        ),
+    )
+
+
+def intel_hex(path: Path) -> str:
+    image = IntelHex()
+    with path.open("rb") as file:
+        for segment in ELFFile(file).iter_segments("PT_LOAD"):
+            image.puts(segment["p_paddr"], segment.data())
+    text = io.StringIO()
+    image.write_hex_file(text)
+    return text.getvalue()

@@ -1,0 +1,86 @@
+"""The compilers, and the flags that each target is built with."""
+
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+
+from instruments.programs import find_program
+
+COMMON_FLAGS = ("-std=gnu11", "-Wall", "-Wextra", "-ffunction-sections", "-fdata-sections")
+OPTIMIZE_FLAGS = {"size": "-Os", "speed": "-O2"}
+
+
+@dataclass(frozen=True)
+class Program:
+    names: tuple[str, ...]
+    package: str
+
+    @property
+    def path(self) -> str:
+        return find_program(*self.names, package=self.package)
+
+    @property
+    def version(self) -> str:
+        return _version(self.path)
+
+
+@cache
+def _version(path: str) -> str:
+    done = subprocess.run([path, "--version"], capture_output=True, text=True, check=True)
+    return done.stdout.splitlines()[0]
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """Paths are relative to firmware/."""
+
+    name: str
+    compiler: Program
+    compile_flags: tuple[str, ...]
+    linker: Program
+    link_flags: tuple[str, ...]
+    board_sources: tuple[str, ...]
+    library_sources: tuple[str, ...] = ()
+    """What an algorithm takes from these counts towards its size."""
+    sizing_flags: tuple[str, ...] = ()
+    """To link the algorithm with no start-up code."""
+
+
+_AVR_GCC = Program(("avr-gcc",), "gcc-avr avr-libc")
+_GCC = Program(("gcc",), "gcc")
+
+TOOLCHAINS = {
+    "micaz": Toolchain(
+        name="micaz",
+        compiler=_AVR_GCC,
+        compile_flags=("-mmcu=atmega128", "-fno-common"),
+        linker=_AVR_GCC,
+        link_flags=("-mmcu=atmega128", "-Wl,--gc-sections"),
+        board_sources=("boards/micaz/board.c", "boards/micaz/handlers.S"),
+        sizing_flags=("-nostartfiles", "-Wl,--defsym=__do_clear_bss=0,--defsym=__do_copy_data=0"),
+    ),
+    "telosb": Toolchain(
+        name="telosb",
+        compiler=Program(("clang-19", "clang"), "clang-19"),
+        compile_flags=(
+            "--target=msp430",
+            "-mhwmult=16bit",
+            "-nostdlibinc",
+            "-Iboards/telosb/libc",
+            "-fno-unwind-tables",
+            "-fno-asynchronous-unwind-tables",
+        ),
+        linker=Program(("ld.lld-19", "ld.lld"), "lld-19"),
+        link_flags=("-T", "boards/telosb/link.ld", "--gc-sections", "--nmagic"),
+        board_sources=("boards/telosb/board.c", "boards/telosb/start.S"),
+        library_sources=("boards/telosb/libc/string.S", "boards/telosb/libc/arithmetic.S"),
+    ),
+    "host": Toolchain(
+        name="host",
+        compiler=_GCC,
+        compile_flags=(),
+        linker=_GCC,
+        link_flags=("-Wl,--wrap=cipher_encrypt,--wrap=cipher_decrypt",),
+        board_sources=("boards/host/board.c",),
+    ),
+}

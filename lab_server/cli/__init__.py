@@ -1,0 +1,54 @@
+"""The `microjoule` command. Commands import the service only as they run, to start quickly."""
+
+import logging
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from instruments.errors import BenchError
+from lab_server.cli import benches, check, demo, jobs, serve
+from lab_server.errors import LabError
+from lab_server.resources import VERSION
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for command in (
+    demo.demo,
+    serve.serve,
+    serve.worker,
+    jobs.submit,
+    jobs.jobs,
+    jobs.cancel,
+    jobs.export,
+    check.check,
+    benches.virtual_bench,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(VERSION)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Energy per operation, on sensor motes."""
+
+
+def main() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    # Unwinding, unlike dying, turns the supply off and stops the children in order.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        app(prog_name="microjoule")
+    except (LabError, BenchError) as error:
+        sys.exit(f"microjoule: {error}")

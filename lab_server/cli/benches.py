@@ -1,0 +1,47 @@
+"""Commands about one bench."""
+
+import re
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from instruments.bench_file import BENCH_NAME
+from lab_server.errors import LabError
+from lab_server.launch import children
+
+
+class Mote(StrEnum):
+    MICAZ = "micaz"
+    TELOSB = "telosb"
+
+
+MoteOption = Annotated[Mote, typer.Option(case_sensitive=False)]
+
+
+def virtual_bench(
+    mote: MoteOption,
+    name: Annotated[str | None, typer.Option(help="By default, virtual-MOTE.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default, NAME.toml.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Picks the instruments' errors and noise.")] = 1,
+    ideal: Annotated[bool, typer.Option("--ideal", help="Instruments with no error.")] = False,
+    real_time: Annotated[bool, typer.Option("--real-time", help="Use the wall clock.")] = False,
+) -> None:
+    """Run a virtual bench alone, and write the bench file that reaches it."""
+    name = name or f"virtual-{mote}"
+    if not re.fullmatch(BENCH_NAME, name):
+        raise LabError(f"a bench's name has letters, digits, '.', '_' and '-', unlike {name!r}")
+    output = output or Path(f"{name}.toml")
+    if output.is_file() and b'id = "simulated-' not in output.read_bytes():
+        raise LabError(f"{output} is not a virtual bench's file, so it is left alone")
+    flags = ["--ideal"] * ideal + ["--real-time"] * real_time
+    with (
+        suppress(KeyboardInterrupt),
+        children.virtual_bench(mote, name, output, seed, flags) as bench,
+    ):
+        print(f"Wrote {output.absolute()}. Ctrl-C stops the bench.", flush=True)
+        raise LabError(f"the virtual bench has exited ({bench.wait()})")

@@ -1,0 +1,76 @@
+"""Commands that run the service."""
+
+import ipaddress
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from instruments.bench_file import load_bench_file
+from lab_server.cli.settings import Settings
+from lab_server.errors import LabError
+
+if TYPE_CHECKING:
+    from lab_server.launch.lab import Lab
+
+DataOption = Annotated[Path | None, typer.Option(help="The folder of the lab's own database.")]
+DatabaseOption = Annotated[str | None, typer.Option(help="A PostgreSQL database to use.")]
+
+
+def data_folder(option: Path | None) -> Path:
+    from lab_server.launch.cluster import default_data_folder
+
+    return option or Settings().data or default_data_folder()
+
+
+def serve(
+    data: DataOption = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    database_url: DatabaseOption = None,
+    virtual: Annotated[
+        bool, typer.Option("--virtual", help="Add virtual-micaz and virtual-telosb.")
+    ] = False,
+    bench: Annotated[list[Path] | None, typer.Option(help="A bench file; repeatable.")] = None,
+) -> None:
+    """Serve the API, with a worker for each bench."""
+    from lab_server.launch.lab import listen, running_lab
+
+    listener = listen(host, port)
+    if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        print("Anyone who can reach this address can use the lab.", file=sys.stderr)
+    database_url = database_url or Settings().database_url
+    with running_lab(
+        listener, data_folder(data), database_url, bench or [], virtual=virtual
+    ) as lab:
+        keep_serving(lab)
+
+
+def keep_serving(lab: "Lab") -> None:
+    with suppress(KeyboardInterrupt):
+        benches = ", ".join(lab.workers) or "none on this host"
+        print(f"Serving on {lab.url} (benches: {benches}). Ctrl-C stops it.", flush=True)
+        alive = dict(lab.workers)
+        while True:
+            time.sleep(1)
+            for name in [name for name, process in alive.items() if process.poll() is not None]:
+                print(
+                    f"The worker for {name} has exited ({alive.pop(name).returncode}).",
+                    file=sys.stderr,
+                )
+
+
+def worker(
+    bench: Annotated[Path, typer.Option(help="The bench file.")],
+    database_url: DatabaseOption = None,
+) -> None:
+    """Drive one bench, for a lab on another host."""
+    from lab_server.worker.service import work
+
+    file = load_bench_file(bench)
+    if not (database_url := database_url or Settings().database_url):
+        raise LabError("give the lab's database with --database-url or MICROJOULE_DATABASE_URL")
+    work(file, database_url, lambda up: print(f"{up.name} is ready ({up.source}).", flush=True))

@@ -1,0 +1,1 @@
+"""Starting a lab's processes, and stopping them in the right order."""

@@ -1,0 +1,70 @@
+"""Child processes that die with their parent."""
+
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from instruments.programs import find_program
+from lab_server.errors import LabError
+
+STOP_TIMEOUT_S = 120
+"""A worker first finishes its repeat, whose window may last a minute."""
+
+
+def setpriv(*options: str) -> list[str]:
+    return [find_program("setpriv", package="util-linux"), *options]
+
+
+@contextmanager
+def child(
+    command: Sequence[str],
+    stop: signal.Signals = signal.SIGTERM,
+    privileges: Sequence[str] = (),
+    **options: Any,
+) -> Iterator["subprocess.Popen[str]"]:
+    """Call it from the main thread: the kernel signals the child when the starting thread ends.
+
+    The child has a session of its own, so Ctrl-C reaches only us and we choose the order to stop
+    in. A worker needs the database and the bench to the last.
+    """
+    with subprocess.Popen(
+        [*setpriv(*privileges, "--pdeathsig", stop.name.removeprefix("SIG")), *command],
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+        text=True,
+        **options,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(stop)
+            try:
+                process.wait(STOP_TIMEOUT_S)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+def python_module(name: str, *arguments: object) -> list[str]:
+    """-P keeps a folder of the user's called `instruments` from being imported for ours."""
+    return [sys.executable, "-P", "-m", name, *map(str, arguments)]
+
+
+def await_ready(process: "subprocess.Popen[str]", what: str) -> None:
+    """Our children print one line when they are ready, and their own errors when they are not."""
+    assert process.stdout
+    if not process.stdout.readline():
+        raise LabError(f"{what} did not start")
+
+
+@contextmanager
+def virtual_bench(
+    mote: str, name: str, file: Path, seed: int = 1, flags: Sequence[str] = ()
+) -> Iterator["subprocess.Popen[str]"]:
+    options = ("--mote", mote, "--name", name, "--file", file, "--seed", seed, *flags)
+    with child(python_module("instruments.virtual", *options), stdout=subprocess.PIPE) as process:
+        await_ready(process, f"the virtual bench {name}")
+        yield process

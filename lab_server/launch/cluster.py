@@ -1,0 +1,156 @@
+"""A private PostgreSQL cluster in the data folder, from the system's binaries, on a Unix socket."""
+
+import fcntl
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+import psycopg
+
+from lab_server.errors import LabError
+from lab_server.launch.children import child, setpriv
+
+MAX_SOCKET_FOLDER_BYTES = 85
+"""A socket's whole path has to fit in 107."""
+START_TIMEOUT_S = 120
+INSTALLED = ("lib/postgresql/*/bin", "pgsql-*/bin")  # under /usr, on Debian and on Red Hat
+
+
+def default_data_folder() -> Path:
+    if os.geteuid() == 0:
+        return Path("/var/lib/microjoule")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "microjoule"
+
+
+@contextmanager
+def private_cluster(data: Path) -> Iterator[str]:
+    """Gives its URL. Only the folder's owner and root can reach the socket."""
+    data = data.absolute()
+    cluster = data / "postgres"
+    with ExitStack() as stack:
+        try:
+            _claim(data, stack)
+            binaries = _binaries(cluster)
+            if not cluster.exists():
+                _initialise(cluster, binaries)
+        except OSError as error:
+            raise LabError(f"cannot use the data folder {data}: {error}") from error
+
+        sockets = cluster
+        if len(bytes(cluster)) > MAX_SOCKET_FOLDER_BYTES or not set(str(cluster)).isdisjoint(',"'):
+            sockets = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
+            _hand_over(sockets)
+        log = data / "postgres.log"
+        server = child(
+            [str(binaries / "postgres"), "-D", str(cluster), "-h", "", "-k", str(sockets)],
+            signal.SIGINT,
+            _privileges(),
+            stderr=stack.enter_context(log.open("a")),
+            env=_environment(),
+            cwd="/",
+        )
+        url = f"postgresql://microjoule@:5432/postgres?host={quote(str(sockets), safe='/')}"
+        _await_connection(url, stack.enter_context(server), log)
+        yield url
+
+
+def _owner() -> pwd.struct_passwd | None:
+    """PostgreSQL refuses to run as root."""
+    if os.geteuid() != 0:
+        return None
+    try:
+        return pwd.getpwnam("postgres")
+    except KeyError:
+        return pwd.getpwnam("nobody")
+
+
+def _privileges() -> list[str]:
+    owner = _owner()
+    return [f"--reuid={owner.pw_uid}", f"--regid={owner.pw_gid}", "--clear-groups"] if owner else []
+
+
+def _hand_over(folder: Path) -> None:
+    if owner := _owner():
+        os.chown(folder, owner.pw_uid, owner.pw_gid)
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith("PG")}
+
+
+def _claim(data: Path, stack: ExitStack) -> None:
+    data.mkdir(parents=True, exist_ok=True)
+    owner = _owner()
+    if (
+        owner
+        and subprocess.run([*setpriv(*_privileges()), "test", "-x", data], check=False).returncode
+    ):
+        raise LabError(
+            f"PostgreSQL will not run as root, and the user {owner.pw_name} cannot reach the data "
+            f"folder {data}. Choose one that it can, such as /var/lib/microjoule"
+        )
+    try:
+        fcntl.flock(stack.enter_context((data / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise LabError(f"another microjoule is using the data folder {data}") from None
+
+
+def _binaries(cluster: Path) -> Path:
+    """Those of the cluster's own version, or the newest for a new one."""
+    folders = [folder for pattern in INSTALLED for folder in Path("/usr").glob(pattern)]
+    if on_path := shutil.which("postgres"):
+        folders.append(Path(on_path).resolve().parent)
+    by_version = {_major(folder): folder for folder in folders if (folder / "postgres").exists()}
+    if cluster.exists():
+        wanted = int((cluster / "PG_VERSION").read_text())
+        if wanted not in by_version:
+            raise LabError(
+                f"{cluster} needs PostgreSQL {wanted}: apt-get install postgresql-{wanted}"
+            )
+        return by_version[wanted]
+    if not by_version:
+        raise LabError("PostgreSQL is not installed. Install it with: apt-get install postgresql")
+    return by_version[max(by_version)]
+
+
+def _major(folder: Path) -> int:
+    words = subprocess.check_output([folder / "postgres", "--version"], text=True, cwd="/").split()
+    return int(words[2].partition(".")[0])
+
+
+def _initialise(cluster: Path, binaries: Path) -> None:
+    """Under another name until it is whole, so that an interrupted start leaves no half cluster."""
+    staged = Path(tempfile.mkdtemp(prefix="initdb-", dir=cluster.parent))
+    _hand_over(staged)
+    options = ["--auth=trust", "--username=microjoule", "--encoding=UTF8", "--locale=C"]
+    done = subprocess.run(
+        [*setpriv(*_privileges()), binaries / "initdb", *options, staged],
+        capture_output=True,
+        text=True,
+        env=_environment(),
+        cwd="/",
+        check=False,
+    )
+    if done.returncode:
+        shutil.rmtree(staged, ignore_errors=True)
+        raise LabError(f"cannot create a database in {cluster}: {done.stderr.strip()}")
+    staged.rename(cluster)
+
+
+def _await_connection(url: str, server: "subprocess.Popen[str]", log: Path) -> None:
+    deadline_s = time.monotonic() + START_TIMEOUT_S
+    while server.poll() is None and time.monotonic() < deadline_s:
+        try:
+            return psycopg.connect(url).close()
+        except psycopg.OperationalError:
+            time.sleep(0.05)
+    last_lines = "\n".join(log.read_text(errors="replace").splitlines()[-5:])
+    raise LabError(f"PostgreSQL did not start. {log} ends:\n{last_lines}")

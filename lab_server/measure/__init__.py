@@ -1,0 +1,1 @@
+"""Checking an image's answers and measuring it, on an open bench."""

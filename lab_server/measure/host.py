@@ -1,0 +1,55 @@
+"""The harness built for this host, which a mote's answers are held against."""
+
+import os
+import select
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from instruments.mote.harness import Harness
+from instruments.mote.link import MoteLink
+from instruments.serial_port import POLL_S
+from lab_server.build.images import Image, build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.catalogue import Algorithm
+from lab_server.catalogue.entries import PORTABLE
+
+TIMEOUT_S = 10.0
+
+
+class _Pipes:
+    in_waiting = 0
+
+    def __init__(self, reader: int, writer: int) -> None:
+        self._reader, self._writer = reader, writer
+
+    def read(self, size: int) -> bytes:
+        if not size or not select.select([self._reader], [], [], POLL_S)[0]:
+            return b""
+        if data := os.read(self._reader, 4096):
+            return data
+        raise BrokenPipeError("the host build has crashed")
+
+    def write(self, data: bytes) -> int:
+        return os.write(self._writer, data)
+
+
+def build_reference(algorithm: Algorithm) -> Image:
+    """It keeps the mode's variant, since that decides the number of cipher calls."""
+    portable = algorithm.cipher.variant(PORTABLE, "host")
+    return build_image(replace(algorithm, cipher_variant=portable), TOOLCHAINS["host"], "speed")
+
+
+@contextmanager
+def host_harness(image: Image) -> Iterator[Harness]:
+    with subprocess.Popen(
+        [image.elf_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+    ) as process:
+        assert process.stdin
+        assert process.stdout
+        pipes = _Pipes(process.stdout.fileno(), process.stdin.fileno())
+        try:
+            yield Harness(MoteLink(pipes, image.identity), TIMEOUT_S)
+        finally:
+            process.kill()

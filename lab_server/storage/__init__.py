@@ -1,0 +1,1 @@
+"""PostgreSQL: the schema's models, and what reads and writes them."""

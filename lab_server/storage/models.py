@@ -1,0 +1,184 @@
+"""The tables. Only the migrations create them; a test holds the two equal."""
+
+from datetime import datetime
+from typing import Any, ClassVar, Literal
+
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    CheckConstraint,
+    DateTime,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    MetaData,
+    Text,
+    UniqueConstraint,
+    func,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED = ("queued", "running")
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "%(table_name)s_pkey",
+            "fk": "%(table_name)s_%(column_0_name)s_fkey",
+            "uq": "%(table_name)s_%(column_0_N_name)s_key",
+            "ck": "%(table_name)s_%(constraint_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        str: Text,
+        JobStatus: Text,
+        float: Double,
+        datetime: DateTime(timezone=True),
+        list[str]: ARRAY(Text),
+        dict[str, Any]: JSONB,
+        list[dict[str, Any]]: JSONB,
+    }
+
+
+class Bench(Base):
+    __tablename__ = "benches"
+    __table_args__ = (CheckConstraint("source IN ('measured', 'simulated')", "source"),)
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    mote: Mapped[str]
+    mote_id: Mapped[str]
+    wiring: Mapped[str]
+    source: Mapped[str]
+    supply: Mapped[str]
+    meter: Mapped[str]
+    started_at: Mapped[datetime]
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        CheckConstraint(
+            "status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", "status"
+        ),
+        Index("one_job_on_a_bench", "bench", unique=True, postgresql_where="status = 'running'"),
+    )
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
+    name: Mapped[str]
+    status: Mapped[JobStatus] = mapped_column(default="queued")
+    mote: Mapped[str]
+    source: Mapped[str]
+    bench: Mapped[str | None] = mapped_column(ForeignKey("benches.name"))
+    """The one that was asked for, or else the one that it started on."""
+    request: Mapped[dict[str, Any]]
+    points: Mapped[list[dict[str, Any]]] = mapped_column(deferred=True)
+    """Fixed at submission, so that a run's point means the same after an upgrade."""
+    skipped: Mapped[list[dict[str, Any]]]
+    runs_total: Mapped[int]
+    runs_done: Mapped[int] = mapped_column(default=0)
+    bench_seconds: Mapped[float] = mapped_column(default=0.0)
+    failed_step: Mapped[str | None]
+    error: Mapped[str | None]
+    cancel_requested: Mapped[bool] = mapped_column(default=False)
+    idempotency_key: Mapped[str | None] = mapped_column(unique=True)
+    queue_entry_id: Mapped[int | None] = mapped_column(BigInteger)
+    submitted_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+
+class Image(Base):
+    __tablename__ = "images"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    intel_hex: Mapped[str]
+    sources: Mapped[dict[str, Any]]
+
+
+class Run(Base):
+    __tablename__ = "runs"
+    __table_args__ = (
+        UniqueConstraint("job_id", "point"),
+        CheckConstraint("source IN ('measured', 'simulated', 'imported')", "source"),
+    )
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
+    job_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("jobs.id"))
+    point: Mapped[int]
+    source: Mapped[str]
+    bench: Mapped[str]
+    mote: Mapped[str]
+    mote_id: Mapped[str]
+    wiring: Mapped[str]
+    cipher: Mapped[str | None]
+    cipher_variant: Mapped[str | None]
+    mode: Mapped[str]
+    mode_variant: Mapped[str]
+    operation: Mapped[str]
+    message_bytes: Mapped[int | None]
+    header_bytes: Mapped[int | None]
+    nonce_bytes: Mapped[int | None]
+    tag_bytes: Mapped[int | None]
+    sent_bytes: Mapped[int | None]
+    optimize: Mapped[str]
+    supply_v: Mapped[float]
+    mote_v: Mapped[float]
+    shunt_ohms: Mapped[float]
+    clock_hz: Mapped[int]
+    energy_uj: Mapped[float]
+    energy_u95_uj: Mapped[float]
+    energy_sd_uj: Mapped[float]
+    energy_uncorrected_uj: Mapped[float]
+    gross_energy_uj: Mapped[float]
+    time_ms: Mapped[float]
+    cycles: Mapped[float]
+    cipher_calls: Mapped[int | None]
+    throughput_kbps: Mapped[float | None]
+    idle_ma: Mapped[float]
+    active_ma: Mapped[float]
+    iterations: Mapped[int]
+    repeats: Mapped[int]
+    rom_bytes: Mapped[int]
+    ram_bytes: Mapped[int]
+    stack_bytes: Mapped[int]
+    compiler: Mapped[str]
+    firmware_sha256: Mapped[str] = mapped_column(ForeignKey("images.sha256"))
+    warnings: Mapped[list[str]]
+    measured_at: Mapped[datetime]
+
+    details: Mapped["RunDetails"] = relationship()
+    windows: Mapped[list["Repeat"]] = relationship(order_by="Repeat.number")
+
+
+class RunDetails(Base):
+    """Apart from `runs`, which stays narrow for the queries that scan it."""
+
+    __tablename__ = "run_details"
+
+    run_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("runs.id"), primary_key=True)
+    budget: Mapped[list[dict[str, Any]]]
+    provenance: Mapped[dict[str, Any]]
+
+
+class Repeat(Base):
+    __tablename__ = "repeats"
+
+    run_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("runs.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    energy_uj: Mapped[float]
+    idle_before_ma: Mapped[float]
+    active_ma: Mapped[float]
+    idle_after_ma: Mapped[float]
+    window_s: Mapped[float]
+    window_ticks: Mapped[int] = mapped_column(BigInteger)
+    window_cycles: Mapped[int] = mapped_column(BigInteger)
+    nplc: Mapped[float]
+    step_readings: Mapped[float]
+    stretches: Mapped[dict[str, Any]]
+    """For idle_before, active and idle_after, the first reading used and the first not used."""
+    readings: Mapped[str]
+    """The meter's reply, verbatim."""

@@ -1,0 +1,1 @@
+"""From a job's request to the points that it asks for."""

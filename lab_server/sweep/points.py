@@ -1,0 +1,142 @@
+"""Expanding a request into the points that can be measured, and those that cannot."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from instruments.boards import BOARDS
+from instruments.meters.hp34401a import SHUNT_OHMS
+from instruments.mote.protocol import Operation, Workload
+from instruments.supplies import e3631a
+from lab_server.catalogue import Algorithm
+from lab_server.sweep.request import JobRequest, OperationName, Optimize
+
+MAX_POINTS = 10_000
+
+
+class RefusalError(Exception):
+    """A request that is well formed and still cannot be done."""
+
+    def __init__(self, field: str, value: object, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+        self.value = value
+
+
+@dataclass(frozen=True)
+class Point:
+    cipher: str
+    mode: str
+    optimize: Optimize
+    supply_v: float
+    clock_hz: int
+    operation: OperationName
+    tag_bytes: int | None
+    nonce_bytes: int | None
+    header_bytes: int | None
+    message_bytes: int | None
+
+    def algorithm(self, mote: str) -> Algorithm:
+        return Algorithm.named(self.cipher, self.mode, mote)
+
+    def workload(self, algorithm: Algorithm) -> Workload:
+        bare_block = algorithm.mode.kind == "block"
+        return Workload(
+            Operation[self.operation.upper()],
+            nonce_bytes=self.nonce_bytes or 0,
+            header_bytes=self.header_bytes or 0,
+            input_bytes=algorithm.cipher.block_bytes if bare_block else self.message_bytes or 0,
+            tag_bytes=self.tag_bytes or 0,
+        )
+
+
+@dataclass(frozen=True)
+class Sweep:
+    points: list[Point]
+    """Those that share an image, and then a voltage, are next to each other."""
+    skipped: list[tuple[Point, str]]
+
+
+def expand(request: JobRequest) -> Sweep:
+    _check_board_limits(request)
+    count = _count(request)
+    if count > MAX_POINTS:
+        raise RefusalError(
+            "body", count, f"the sweep has {count} points, and a job may have {MAX_POINTS}"
+        )
+
+    sweep = Sweep([], [])
+    for point in _points(request):
+        sizes = (point.message_bytes, point.header_bytes, point.nonce_bytes, point.tag_bytes)
+        if reason := point.algorithm(request.mote).objection(*sizes):
+            sweep.skipped.append((point, reason))
+        else:
+            sweep.points.append(point)
+    if not sweep.points:
+        raise RefusalError(
+            "modes", request.modes, f"no point of the sweep is possible: {sweep.skipped[0][1]}"
+        )
+    return sweep
+
+
+def _clocks_hz(request: JobRequest) -> list[int]:
+    return request.clock_hz or [BOARDS[request.mote].default_clock_hz]
+
+
+def _check_board_limits(request: JobRequest) -> None:
+    """On the reference bench. The worker checks again, with its own instruments and leads."""
+    board = BOARDS[request.mote]
+    low_hz, high_hz = board.clock_range_hz
+    for clock_hz in _clocks_hz(request):
+        if not low_hz <= clock_hz <= high_hz:
+            allowed = low_hz if low_hz == high_hz else f"from {low_hz} to {high_hz}"
+            raise RefusalError("clock_hz", clock_hz, f"should be {allowed} on a {board.kind}")
+    for volts in request.supply_v:
+        tolerance_v = e3631a.Driver.tolerance_v(volts)
+        if objection := board.objection(volts, tolerance_v, SHUNT_OHMS, max(_clocks_hz(request))):
+            raise RefusalError("supply_v", volts, objection)
+
+
+def _pairs(request: JobRequest) -> Iterator[tuple[str, str]]:
+    if not request.ciphers:
+        raise RefusalError("ciphers", None, f"is required, since {request.modes[0]} needs a cipher")
+    return itertools.product(request.ciphers, request.modes)
+
+
+def _size_axes(
+    request: JobRequest, cipher: str, mode: str, operation: OperationName
+) -> list[Sequence[int | None]]:
+    """A size that does not apply has the one value None, so that it makes no duplicates."""
+    sizes = Algorithm.named(cipher, mode, request.mote).sizes()
+    return [
+        asked if asked and allowed and operation != "setup" else [None]
+        for asked, allowed in (
+            (request.tag_bytes, sizes.tag),
+            (request.nonce_bytes, sizes.nonce),
+            (request.header_bytes, sizes.header),
+            (request.message_bytes, sizes.message),
+        )
+    ]
+
+
+def _count(request: JobRequest) -> int:
+    conditions = len(request.optimize) * len(request.supply_v) * len(_clocks_hz(request))
+    return conditions * sum(
+        math.prod(map(len, _size_axes(request, cipher, mode, operation)))
+        for cipher, mode in _pairs(request)
+        for operation in request.operations
+    )
+
+
+def _points(request: JobRequest) -> Iterator[Point]:
+    for (cipher, mode), optimize, supply_v, clock_hz, operation in itertools.product(
+        _pairs(request), request.optimize, request.supply_v, _clocks_hz(request), request.operations
+    ):
+        algorithm = Algorithm.named(cipher, mode, request.mote)
+        for tag, nonce, *rest in itertools.product(*_size_axes(request, cipher, mode, operation)):
+            by_default = nonce is None and operation != "setup"
+            nonce_bytes = algorithm.sizes(tag).default_nonce if by_default else nonce
+            yield Point(
+                cipher, mode, optimize, supply_v, clock_hz, operation, tag, nonce_bytes, *rest
+            )

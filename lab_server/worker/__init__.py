@@ -1,0 +1,1 @@
+"""The process that owns one bench and does its jobs."""

@@ -1,0 +1,64 @@
+"""A virtual bench in a thread of the test, which can then see its true state and break it."""
+
+import threading
+import tomllib
+from contextlib import contextmanager
+
+from elftools.elf.elffile import ELFFile
+
+from instruments.bench import open_bench
+from instruments.bench_file import BenchFile
+from instruments.virtual.bench import VirtualBench
+from instruments.virtual.chip import Watch
+from instruments.virtual.flaws import Flaws
+from lab_server.build.images import build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.catalogue import Algorithm
+
+MOTES = ["micaz", "telosb"]
+
+
+@contextmanager
+def virtual_bench(mote, flaws=None, **options):
+    """Fails the test if the supply is ever fed backwards or too high, or is left on."""
+    virtual = VirtualBench(mote, flaws or Flaws(), **options)
+    thread = threading.Thread(target=virtual.serve)
+    thread.start()
+    try:
+        yield virtual
+    finally:
+        virtual.stopping = True
+        thread.join()
+    assert not virtual.circuit.fed_backwards
+    assert virtual.circuit.highest_v <= 3.6
+    assert not virtual.supply.on
+
+
+def bench_file(virtual, name="test", **changes):
+    """`changes` maps a section's name to the keys to change in it."""
+    data = tomllib.loads(virtual.bench_file(name))
+    for section, keys in changes.items():
+        data[section] = data.get(section, {}) | keys if isinstance(keys, dict) else keys
+    return BenchFile.model_validate(data)
+
+
+@contextmanager
+def opened(mote, flaws=None, **options):
+    with virtual_bench(mote, flaws, **options) as virtual, open_bench(bench_file(virtual)) as bench:
+        yield virtual, bench
+
+
+def image_for(mote, mode, cipher="aes128", optimize="size"):
+    return build_image(Algorithm.named(cipher, mode, mote), TOOLCHAINS[mote], optimize)
+
+
+def symbols(image):
+    with image.elf_path.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab")
+        return {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()}
+
+
+def watch(virtual, image, function):
+    """The emulator's own count of calls and cycles, from now on."""
+    virtual.mote.chip.signals.watch = Watch(address=symbols(image)[function])
+    return virtual.mote.chip.signals.watch

@@ -1,0 +1,20 @@
+"""Algorithms built for the host, under ASan and UBSan."""
+
+from dataclasses import replace
+
+from lab_server.build.images import build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.catalogue import Algorithm
+from lab_server.measure.host import host_harness
+
+SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+_HOST = TOOLCHAINS["host"]
+SANITIZED = replace(
+    _HOST,
+    compile_flags=(*_HOST.compile_flags, *SANITIZERS, "-Werror"),
+    link_flags=(*_HOST.link_flags, *SANITIZERS),
+)
+
+
+def sanitized(cipher, mode):
+    return host_harness(build_image(Algorithm.named(cipher, mode, "host"), SANITIZED, "size"))
