@@ -1,10 +1,12 @@
 """Ammeters. The module named as the bench file's `model` has a `Driver` class."""
 
+import re
 from dataclasses import dataclass
 from typing import Protocol
 
 from instruments.errors import GlitchError
 
+READING = re.compile(r"[+-]\d\.\d{8}E[+-]\d\d")
 OVERLOAD_A = 1e30
 """An overload arrives as an ordinary reading of 9.9E37, of either sign."""
 
@@ -31,10 +33,11 @@ class Burst:
 
     @classmethod
     def parse(cls, text: str, count: int) -> "Burst":
-        try:
-            readings_a = tuple(float(token) for token in text.removesuffix(",").split(","))
-        except ValueError as error:
-            raise GlitchError(f"the meter's reply was garbled: {error}") from None
+        tokens = text.removesuffix(",").split(",")
+        # Stricter than float(), which would take a reading that has lost its exponent.
+        if garbled := [token for token in tokens if not READING.fullmatch(token)]:
+            raise GlitchError(f"the meter's reply was garbled at {garbled[0][:40]!r}")
+        readings_a = tuple(map(float, tokens))
         if len(readings_a) != count:
             raise GlitchError(f"the meter sent {len(readings_a)} readings, not {count}")
         if not all(abs(reading_a) < OVERLOAD_A for reading_a in readings_a):

@@ -55,7 +55,8 @@ TOOLCHAINS = {
         compiler=_AVR_GCC,
         compile_flags=("-mmcu=atmega128", "-fno-common"),
         linker=_AVR_GCC,
-        link_flags=("-mmcu=atmega128", "-Wl,--gc-sections"),
+        # With room to spare, so that we and not the linker say by how much an image is too large.
+        link_flags=("-mmcu=atmega128", "-Wl,--gc-sections,--defsym=__DATA_REGION_LENGTH__=0xff00"),
         board_sources=("boards/micaz/board.c", "boards/micaz/handlers.S"),
         sizing_flags=("-nostartfiles", "-Wl,--defsym=__do_clear_bss=0,--defsym=__do_copy_data=0"),
     ),

@@ -1,0 +1,89 @@
+"""The stored numbers against the virtual bench's true ones."""
+
+import pytest
+
+from instruments.virtual.flaws import Flaws
+from tests.support.benches import MOTES, image_for, virtual_bench
+from tests.support.truth import Witness
+
+
+def worst_case(sign):
+    """Every error at the edge of its specification, all pulling one way."""
+    return Flaws(
+        supply_gain_error=0.001 * sign,
+        supply_offset_v=0.005 * sign,
+        meter_gain_error=-0.0005 * sign,
+        meter_offset=sign,
+        meter_noise=1,
+        dead_time_s=0.002,
+        lead_ohms=0.4 - 0.3 * sign,
+        crystal_error=-50e-6 * sign,
+        oscillator_error=0.05 * sign,
+    )
+
+
+def measure(lab, mote, flaws, mode="eax", operation="encrypt", mains_hz=50, **fields):
+    with virtual_bench(mote, flaws, mains_hz=mains_hz) as virtual:
+        witness = Witness(virtual, image_for(mote, mode), operation)
+        (run,) = lab.runs(virtual, modes=mode, operations=operation, **fields)
+    # So the compiler has neither removed the timed work nor hoisted it out of the loop.
+    assert witness.calls == run["iterations"] * run["repeats"]
+    return run, witness.truth
+
+
+@pytest.mark.parametrize("mote", MOTES)
+@pytest.mark.parametrize(
+    ("mode", "operation"), [("ecb", "encrypt"), ("gcm", "decrypt"), ("ccfb-h", "setup")]
+)
+def test_ideal_instruments(lab, mote, mode, operation, record_property):
+    run, truth = measure(lab, mote, Flaws(), mode, operation)
+    record_property("energy_error", run["energy_uj"] / truth.energy_uj - 1)
+    record_property("cycles_error", run["cycles"] / truth.cycles - 1)
+    assert run["energy_uj"] == pytest.approx(truth.energy_uj, rel=0.001)
+    assert run["cycles"] == pytest.approx(truth.cycles, rel=0.001)
+    assert run["time_ms"] == pytest.approx(1e3 * truth.cycles / run["clock_hz"], rel=0.003)
+
+
+@pytest.mark.parametrize("mote", MOTES)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_instruments_at_the_edge_of_their_specifications(lab, mote, sign, record_property):
+    run, truth = measure(lab, mote, worst_case(sign), mains_hz=55 + 5 * sign)
+    record_property("energy_error", run["energy_uj"] / truth.energy_uj - 1)
+    assert run["energy_uj"] == pytest.approx(truth.energy_uj, rel=0.005)
+    assert run["energy_uj"] != pytest.approx(truth.energy_uj, rel=0.002), "the flaws had no effect"
+
+
+def test_the_shunts_drop_is_taken_out_and_reported(lab):
+    run, truth = measure(lab, "micaz", Flaws())
+    assert run["energy_uncorrected_uj"] / truth.energy_uj == pytest.approx(
+        3 / run["mote_v"], rel=1e-3
+    )
+    assert run["mote_v"] == pytest.approx(3 - 5.4 * run["active_ma"] / 1e3)
+    assert run["gross_energy_uj"] == pytest.approx(
+        run["mote_v"] * run["active_ma"] * run["time_ms"]
+    )
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"window_s": 0.2},
+        {"window_s": 12, "clock_hz": 1_000_000},
+        {"supply_v": 2.2},
+        {"supply_v": 3.59, "clock_hz": 4_800_000},
+        {"message_bytes": 512, "header_bytes": 256, "clock_hz": 1_000_000},
+    ],
+    ids=str,
+)
+def test_the_ends_of_what_a_job_may_ask(lab, fields):
+    run, truth = measure(lab, "telosb", Flaws(dead_time_s=0.0015), **fields)
+    assert run["energy_uj"] == pytest.approx(truth.energy_uj, rel=0.001)
+    assert run["cycles"] == pytest.approx(truth.cycles, rel=0.001)
+
+
+def test_a_bench_on_the_wall_clock(lab):
+    with virtual_bench("telosb", real_time=True) as virtual:
+        witness = Witness(virtual, image_for("telosb", "ecb"), "encrypt")
+        (run,) = lab.runs(virtual, modes="ecb", window_s=0.2)
+    assert run["source"] == "simulated"
+    assert run["energy_uj"] == pytest.approx(witness.truth.energy_uj, rel=0.001)

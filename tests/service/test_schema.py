@@ -1,0 +1,38 @@
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from lab_server.errors import LabError
+from lab_server.resources import MIGRATIONS
+from lab_server.storage.database import connect, migrate
+from lab_server.storage.models import Base
+
+
+def test_the_migrated_schema_is_the_models(lab):
+    def is_ours(name, kind, _):
+        return kind != "table" or not name.startswith("procrastinate_")
+
+    with lab.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
+        assert compare_metadata(context, Base.metadata) == []
+
+
+def test_every_migration_of_the_pinned_procrastinate_is_applied():
+    ours = "".join(path.read_text() for path in MIGRATIONS.glob("versions/*.py"))
+    theirs = [path.name for path in files("procrastinate.sql.migrations").iterdir()]
+    assert [name for name in theirs if name.endswith(".sql") and name[:-4] not in ours] == []
+
+
+def test_migrating_from_two_places_is_harmless_and_a_newer_database_is_refused(new_database):
+    engine = connect(new_database("template0"))
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(migrate, [engine] * 2))
+    with engine.begin() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = 'future'"))
+    with pytest.raises(LabError, match="newer release"):
+        migrate(engine)
+    engine.dispose()

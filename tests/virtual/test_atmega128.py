@@ -1,0 +1,99 @@
+"""Each way in which simavr departs from the chip is closed."""
+
+import struct
+
+import pytest
+
+from instruments.virtual.chip import State
+from tests.support.programs import booted, output_of, run_for
+
+PRELUDE = """
+#include <avr/interrupt.h>
+#include <avr/sleep.h>
+#include <util/delay_basic.h>
+EMPTY_INTERRUPT(TIMER0_OVF_vect)
+EMPTY_INTERRUPT(TIMER3_OVF_vect)
+ISR(USART0_RX_vect) { UCSR0B &= ~_BV(RXCIE0); }
+static void put(uint8_t byte) { while (!(UCSR0A & _BV(UDRE0))) {} UDR0 = byte; }
+static void put16(uint16_t word) { put(word); put(word >> 8); }
+static void nap(uint8_t mode) { set_sleep_mode(mode); sleep_enable(); sei(); sleep_cpu(); cli(); }
+static void alarm_in_1_s(void) { ASSR = _BV(AS0); TCCR0 = 5; TIMSK = _BV(TOIE0); }
+static void wait_for_timer0(void) { while (ASSR & 7) {} }
+"""
+
+
+@pytest.fixture
+def program(tmp_path):
+    start = "UBRR0L = 7; UCSR0B = _BV(TXEN0) | _BV(RXEN0)"
+    return lambda body: booted(
+        "micaz", PRELUDE + f"int main(void) {{ {start}; {body}; for (;;) {{}} }}", tmp_path
+    )
+
+
+def words(chip, seconds):
+    output = output_of(chip, seconds)
+    return struct.unpack(f"<{len(output) // 2}H", output)
+
+
+def test_entering_an_interrupt_costs_cycles(program):
+    chip = program("""
+        sei(); TCCR1B = 1; TCCR3B = 1;
+        for (volatile uint8_t enabled = 0; enabled <= _BV(TOIE3); enabled += _BV(TOIE3)) {
+            TCNT3 = -100; ETIFR = _BV(TOV3); ETIMSK = enabled;
+            uint16_t start = TCNT1; _delay_loop_2(100); uint16_t taken = TCNT1 - start;
+            put16(taken);
+        }""")
+    without, with_interrupt = words(chip, 0.005)
+    assert with_interrupt - without == 4 + 3 + 4  # entry, the vector's jump, RETI
+
+
+def test_a_stopped_timer_keeps_its_count_and_goes_on_from_it(program):
+    chip = program("""
+        TCCR1B = 1; _delay_loop_2(100); TCCR1B = 0; put16(TCNT1);
+        TCCR1B = 1; _delay_loop_2(100); TCCR1B = 0; put16(TCNT1)""")
+    assert words(chip, 0.01) == pytest.approx((402, 804), abs=6)
+
+
+def test_power_save_stops_timer1_and_waking_waits_for_the_oscillator(program):
+    chip = program("""
+        alarm_in_1_s(); wait_for_timer0();
+        TCCR1B = 1; nap(SLEEP_MODE_PWR_SAVE); put(TCNT1 < 100)""")
+    ((woke_s, timer1_stood_still),) = run_for(chip, 1.01)
+    assert timer1_stood_still
+    assert woke_s == pytest.approx(1 + 16384 / 7372800, abs=0.0002)
+
+
+@pytest.mark.parametrize(("mode", "echo"), [("IDLE", b"U"), ("PWR_SAVE", b""), ("PWR_DOWN", b"")])
+def test_the_uart_wakes_the_chip_only_from_idle(program, mode, echo):
+    chip = program(f"UCSR0B |= _BV(RXCIE0); nap(SLEEP_MODE_{mode}); put(UDR0)")
+    run_for(chip, 0.01)
+    chip.receive(ord("U"))
+    assert output_of(chip, 0.01) == echo
+
+
+def test_power_down_stops_timer0_too(program):
+    chip = program("alarm_in_1_s(); wait_for_timer0(); nap(SLEEP_MODE_PWR_DOWN); put(1)")
+    assert output_of(chip, 3) == b""
+    assert chip.activity.state == State.ASLEEP
+
+
+def test_sleep_does_nothing_unless_enabled(program):
+    assert output_of(program("sei(); sleep_cpu(); put(1)"), 0.01) == b"\x01"
+
+
+def test_a_byte_takes_ten_bit_times(program):
+    times_s = [time_s for time_s, _ in run_for(program("for (int i = 0; i < 9; i++) put(i)"), 0.01)]
+    assert (times_s[8] - times_s[3]) / 5 == pytest.approx(10 / 57600, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("body", "complaint"),
+    [
+        ("alarm_in_1_s(); nap(SLEEP_MODE_PWR_SAVE)", "would never wake"),
+        ("put(1); nap(SLEEP_MODE_PWR_SAVE)", "a byte half sent"),
+    ],
+)
+def test_sleeping_too_soon_is_caught(program, body, complaint):
+    chip = program(body)
+    run_for(chip, 0.01)
+    assert complaint in chip.signals.fault.decode()

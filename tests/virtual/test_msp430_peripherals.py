@@ -1,0 +1,87 @@
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from instruments.virtual.chip import SOURCES, State
+from tests.support.hosts import SANITIZERS
+from tests.support.programs import booted, output_of, run_for
+
+PRELUDE = """
+static void put(unsigned byte) { while (!(IFG2 & UTXIFG1)) {} U1TXBUF = byte; }
+static void put16(unsigned word) { put(word); put(word >> 8); }
+static void uart(void)
+{
+    P3SEL = 0xc0; U1TCTL = SSEL1; U1BR0 = 13; ME2 = UTXE1 | URXE1; U1CTL = CHAR;
+}
+#define SLEEP(bits) __asm__ volatile("bis %0, r2" : : "r"(GIE | CPUOFF | (bits)))
+"""
+
+
+@pytest.fixture
+def program(tmp_path):
+    return lambda body: booted(
+        "telosb", PRELUDE + f"int main(void) {{ uart(); {body}; for (;;) SLEEP(0); }}", tmp_path
+    )
+
+
+def test_the_multiplier(program):
+    chip = program("""
+        MPY = 0xffff; OP2 = 0xfffe; put16(RESLO); put16(RESHI);
+        MAC = 0x8000; OP2 = 8; put16(RESLO); put16(RESHI); put16(WORD_AT(0x13e));
+        WORD_AT(0x132) = -3; OP2 = 5; put16(RESLO); put16(RESHI); put16(WORD_AT(0x13e))""")
+    product = 0xFFFF * 0xFFFE
+    assert output_of(chip, 0.1) == struct.pack(
+        "<IIHih", product, product + 0x40000 - 2**32, 1, -15, -1
+    )
+
+
+def test_a_byte_takes_ten_bit_times(program):
+    chip = program("put(1); put(2); put(3)")
+    times_s = [time_s for time_s, _ in run_for(chip, 0.1)]
+    assert times_s[2] - times_s[1] == pytest.approx(10 / chip.signals.baud, rel=0.05)
+
+
+def test_lpm3_stops_the_dco_and_the_uart_but_not_the_crystal(program):
+    chip = program("""
+        TACTL = TASSEL_2 | MC_2; IE2 = URXIE1;
+        TBCCR0 = 32767; TBCCTL0 = CCIE; TBCTL = TBSSEL_1 | MC_1;
+        SLEEP(SCG0 | SCG1); unsigned counted = TAR; put(counted < 100)""")
+    assert output_of(chip, 0.5) == b""
+    assert chip.activity.state == State.ASLEEP
+    chip.receive(0x55)
+    ((woke_s, dco_stood_still),) = run_for(chip, 1)
+    assert dco_stood_still
+    assert 0.5 + woke_s == pytest.approx(0.3 + 1, abs=0.001)  # the crystal takes 0.3 s to start
+
+
+def test_the_watchdog_resets_a_program_that_does_not_hold_it(program):
+    assert len(output_of(program("put(1); WDTCTL = WDTPW"), 0.1)) == 3
+
+
+@pytest.mark.parametrize(
+    ("body", "complaint"),
+    [
+        ("WORD_AT(0x1a0) = 1", "0x01a0 in a way that is not modelled"),
+        ("put(BYTE_AT(0x3a00))", "0x3a00 in a way that is not modelled"),
+        ("WORD_AT(0x5000) = 1", "wrote to flash"),
+        ('__asm__(".word 0x0000")', "illegal instruction"),
+    ],
+)
+def test_what_is_not_modelled_halts_the_chip(program, body, complaint):
+    chip = program(body)
+    run_for(chip, 0.1)
+    assert chip.activity.state == State.HALTED
+    assert complaint in chip.signals.fault.decode()
+
+
+def test_random_bytes_as_programs_under_asan_and_ubsan(tmp_path):
+    sources = [
+        Path(__file__).with_name("fuzz_chip.c"),
+        SOURCES / "chip.c",
+        *SOURCES.glob("msp430/*.c"),
+    ]
+    flags = ["-O1", "-Wall", "-Wextra", "-Werror", *SANITIZERS, f"-I{SOURCES}"]
+    subprocess.run(["gcc", *flags, *sources, "-lm", "-o", tmp_path / "fuzz"], check=True)
+    assert int(subprocess.check_output([tmp_path / "fuzz"])) > 100_000  # cycles run
