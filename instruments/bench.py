@@ -1,49 +1,62 @@
 """A supply, a meter and a mote, operated together."""
 
-import subprocess
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
 import serial
 
-from instruments import meters, supplies
-from instruments.bench_file import BenchFile, driver_module
-from instruments.boards import BOARDS, FLASHING_V
-from instruments.clock import Clock, RemoteClock, WallClock
-from instruments.errors import BenchError
-from instruments.meters import Meter
+from instruments.bench_file import BenchFile
+from instruments.boards import BOARDS, FLASHING_V, HANDOVER_V
+from instruments.circuit import Circuit, circuit_at, usable_calibration
+from instruments.connections import Connections
+from instruments.errors import BenchError, SilentMoteError
+from instruments.meters import Burst, OverloadError
 from instruments.mote.harness import Harness
 from instruments.mote.link import MoteLink
 from instruments.mote.protocol import BAUD
 from instruments.programmers import mib510, telosb_bsl
-from instruments.scpi import VisaLink
 from instruments.serial_port import open_port
-from instruments.supplies import Supply
 
-# Well above any mote and the limit's own error of 10 mA, and far below the meter's fuse.
-CURRENT_LIMIT_A = 0.1
-BOOT_S = 2.0
-MAX_UNPOWERED_A = 50e-6
-SWITCH_TIMEOUT_S = 30
+BOOT_S = 1.5
+DISCHARGE_S = 1.0
+ARMING_S = 0.02
+NO_CURRENT_A = 20e-6
+"""Above a meter's offset, and below a mote that is waiting for a command."""
 
 PROGRAMMERS = {"micaz": mib510.flash, "telosb": telosb_bsl.flash}
+OTHER_POWER_CURE = "Take out the batteries, and stop USB or the programming board from powering it"
+
+
+@dataclass(frozen=True)
+class Acquired:
+    burst: Burst
+    nplc: float
+    start_s: float
+    interval_s: float
+    """From one reading to the next, by the host's clock. A slow host can only lengthen it."""
 
 
 class Bench:
-    def __init__(self, file: BenchFile, clock: Clock, supply: Supply, meter: Meter) -> None:
-        self.file = file
-        self.board = BOARDS[file.mote.kind]
-        self.clock = clock
-        self.supply = supply
-        self.meter = meter
-        self.supply_v: float | None = None
+    def __init__(self, connections: Connections) -> None:
+        self.file = connections.file
+        self.board = BOARDS[self.file.mote.kind]
+        self.clock = connections.clock
+        self.power = connections.power
+        self.supply = self.power.supply
+        self.meter = connections.meter
+        self.meter_settings = self.meter.configure(
+            self.meter.range_for(self.board.active_range_a[1])
+        )
+        self.calibration = usable_calibration(self.file, self.supply.identity, self.meter.identity)
         self.mote_details: dict[str, str] = {}
         """What the programmer learnt about the mote."""
+        self.flashed: str | None = None
+        """The image that the mote is known to hold."""
         self._port: serial.Serial | None = None
-        # Now, while the power is off: a reset can move the meter's relay and cut the mote off.
-        self.meter_settings = meter.configure(self.board.active_range_a[1])
+        self._fed_by_supply_alone = False
 
     @property
     def source(self) -> Literal["measured", "simulated"]:
@@ -52,99 +65,137 @@ class Bench:
         return "simulated" if self.file.clock or "SIMULATED" in identities else "measured"
 
     @property
-    def series_ohms(self) -> float:
-        return self.meter_settings.shunt_ohms + self.file.meter.lead_ohms
+    def tethered(self) -> bool:
+        return self.file.mote.wiring == "tethered"
+
+    def circuit(self, supply_v: float) -> Circuit:
+        lead_ohms = self.file.meter.lead_ohms
+        return circuit_at(supply_v, self.supply, self.meter_settings, lead_ohms, self.calibration)
 
     def check_limits(self, supply_v: float, clock_hz: int) -> None:
-        tolerance_v = self.supply.tolerance_v(supply_v)
-        if objection := self.board.objection(supply_v, tolerance_v, self.series_ohms, clock_hz):
+        tolerance_v, ohms = self.supply.tolerance_v(supply_v), self.circuit(supply_v).series_ohms
+        if objection := self.board.objection(supply_v, tolerance_v, ohms, clock_hz):
             raise BenchError(objection)
 
-    def power_on(self, supply_v: float) -> None:
-        self.check_limits(supply_v, self.board.default_clock_hz)
-        if self.supply_v is not None:
-            self.power_off()
-        _run_switch(self.file.supply.connect)
-        self._refuse_other_power()
-        self.supply_v = supply_v
-        self.supply.switch_on(supply_v, CURRENT_LIMIT_A)
+    def check_terminals(self) -> None:
+        if (found := self.meter.terminals()) != self.file.meter.terminals:
+            raise BenchError(
+                f"the meter is on its {found} terminals. Press its Front/Rear button, or set "
+                "`terminals` in the bench file"
+            )
 
-    def power_off(self) -> None:
-        make_safe(self.file, self.supply)
-        self.supply_v = None
+    def select_range(self, current_a: float) -> None:
+        """A change can move the meter's relay and cut the mote off, so the power goes first."""
+        range_a = self.meter.range_for(current_a)
+        if range_a != self.meter_settings.range_a:
+            if self.power.volts is not None:
+                self.power.off()
+            self.meter_settings = self.meter.configure(range_a)
+
+    def acquire(self, count: int, nplc: float = 1) -> Acquired:
+        aperture_s = nplc / self.file.mains_hz
+        self.meter.arm(count, nplc)
+        start_s = self.clock.now_s()
+        self.meter.start()
+        self.clock.wait(count * aperture_s)
+        self.meter.await_end()
+        interval_s = (self.clock.now_s() - start_s) / count
+        slowest_s = aperture_s + self.meter_settings.max_dead_time_s
+        return Acquired(self.meter.fetch(), nplc, start_s + ARMING_S, min(interval_s, slowest_s))
+
+    def current_a(self) -> float:
+        return fmean(self.acquire(3).burst.readings_a)
+
+    def power_on(self, supply_v: float) -> None:
+        """For a tethered mote."""
+        self.check_limits(supply_v, self.board.default_clock_hz)
+        if not self.power.has_switch and not self._fed_by_supply_alone:
+            self._refuse_backward_current()
+        self.power.on(supply_v)
 
     def flash(self, intel_hex: str) -> None:
-        if self.supply_v != FLASHING_V:
-            self.power_on(FLASHING_V)
-        self.close_port()
-        self.mote_details = PROGRAMMERS[self.board.kind](self.file.mote.port, intel_hex, self.clock)
+        """A tethered mote is powered for it; a detached one has to be on USB."""
+        if self.tethered:
+            unproven = self.power.has_switch and not self._fed_by_supply_alone
+            if self.power.volts != (volts := HANDOVER_V if unproven else FLASHING_V):
+                self.power_on(volts)
+        if self.flashed != intel_hex:
+            self.close_port()
+            self.flashed = None
+            with self.explaining_silence():
+                programmer = PROGRAMMERS[self.board.kind]
+                self.mote_details = programmer(self.file.mote.port, intel_hex, self.clock)
+            self.flashed = intel_hex
 
     def greet(self, image_id: int) -> Harness:
         """Waits for the mote to boot, after flashing or power-on, and checks what it runs."""
         mote = self.file.mote
-        self._port = self._port or open_port(mote.data_port or mote.port, BAUD)
         self.clock.wait(BOOT_S)
-        harness = Harness(MoteLink(self._port, image_id), mote.timeout_s)
-        harness.ping()
+        with self.explaining_silence():
+            self._port = self._port or open_port(mote.data_port or mote.port, BAUD)
+            harness = Harness(MoteLink(self._port, image_id), mote.timeout_s)
+            harness.ping()
+        if self.tethered and not self._fed_by_supply_alone:
+            self._refuse_life_without_supply(harness)
+            return self.greet(image_id)
         return harness
 
     def close_port(self) -> None:
         if self._port:
-            self._port.close()
+            with suppress(OSError):  # it may have vanished with the USB power
+                self._port.close()
             self._port = None
 
-    def _refuse_other_power(self) -> None:
+    @contextmanager
+    def explaining_silence(self) -> Iterator[None]:
+        """When a mote on the supply does not answer, the current tells why."""
+        try:
+            yield
+        except SilentMoteError as error:
+            if self.power.volts is None or not self.tethered:
+                raise
+            self.supply.check_regulation()
+            current_a = abs(self.current_a())
+            if current_a < self.meter_settings.offset_tolerance_a + 2e-6:
+                raise BenchError(
+                    "no current reaches the mote. Check the meter's 3 A fuse, that the leads are "
+                    "in its I and LO terminals, and the series switch"
+                ) from error
+            if current_a > self.board.mark_a:
+                raise SilentMoteError(
+                    f"{error}. It draws {current_a * 1e3:.1f} mA, so it has power and may have hung"
+                ) from error
+            raise
+
+    def _refuse_backward_current(self) -> None:
         """An E3631A that is off holds 0 V, so any other source drives a current through it."""
-        self.meter.arm(2, nplc=1)
-        self.meter.start()
-        self.clock.wait(2 / self.file.mains_hz)
-        cure = "Take out the batteries, and stop USB or the programming board from powering it"
         try:
-            current_a = fmean(self.meter.fetch().readings_a)
-        except meters.OverloadError:
-            raise BenchError(f"the mote has power while the supply is off. {cure}") from None
-        if abs(current_a) > MAX_UNPOWERED_A:
+            current_a = self.current_a()
+        except OverloadError:
+            current_a = self.meter_settings.range_a
+        if abs(current_a) > NO_CURRENT_A:
             raise BenchError(
-                f"{current_a * 1e3:.3f} mA flows while the supply is off, so the mote has other "
-                f"power. {cure}"
+                f"at least {abs(current_a) * 1e3:.2f} mA flows while the supply is off, so the "
+                f"mote has other power. {OTHER_POWER_CURE}"
             )
+        self._fed_by_supply_alone = True
 
-
-def make_safe(file: BenchFile, supply: Supply) -> None:
-    """Opens the lead and turns the output off. Neither waits on the other's success."""
-    try:
-        _run_switch(file.supply.disconnect)
-    finally:
-        supply.switch_off()
-
-
-def _run_switch(command: list[str] | None) -> None:
-    if command:
-        try:
-            subprocess.run(command, check=True, timeout=SWITCH_TIMEOUT_S, stdin=subprocess.DEVNULL)
-        except (OSError, subprocess.SubprocessError) as error:
-            raise BenchError(f"the supply's series switch failed: {error}") from error
+    def _refuse_life_without_supply(self, harness: Harness) -> None:
+        self.power.off()
+        self.clock.wait(DISCHARGE_S)
+        if harness.answers():
+            raise BenchError(
+                f"the mote answers with the supply lead open, so it has other power. "
+                f"{OTHER_POWER_CURE}"
+            )
+        self._fed_by_supply_alone = True
+        self.power_on(FLASHING_V)
 
 
 @contextmanager
 def open_bench(file: BenchFile) -> Iterator[Bench]:
     """The supply is made safe before anything else is tried, and on every way out."""
     with ExitStack() as stack:
-        clock = stack.enter_context(
-            closing(RemoteClock(file.clock.url) if file.clock else WallClock())
-        )
-
-        def link(resource: str, timeout_s: float) -> VisaLink:
-            return stack.enter_context(closing(VisaLink(resource, file.visa_library, timeout_s)))
-
-        supply: Supply = driver_module(supplies, file.supply.model).Driver(
-            link(file.supply.resource, file.supply.timeout_s), clock
-        )
-        make_safe(file, supply)
-        stack.callback(make_safe, file, supply)
-        meter: Meter = driver_module(meters, file.meter.model).Driver(
-            link(file.meter.resource, file.meter.timeout_s)
-        )
-        bench = Bench(file, clock, supply, meter)
+        bench = Bench(Connections(file, stack))
         stack.callback(bench.close_port)
         yield bench

@@ -4,11 +4,12 @@ import codecs
 import importlib
 import pkgutil
 import tomllib
+from datetime import date
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from instruments import meters, supplies
 from instruments.boards import MoteKind
@@ -21,14 +22,14 @@ Timeout = Annotated[float, Field(gt=0, le=600)]
 
 
 def driver_module(package: ModuleType, model: str) -> ModuleType:
-    """A driver is found by its file's name, which has "hp" in front if it would be a number."""
-    known = {
-        module.name.removeprefix("hp"): module.name
+    modules = [
+        importlib.import_module(f"{package.__name__}.{module.name}")
         for module in pkgutil.iter_modules(package.__path__)
-    }
+    ]
+    known = {name.lower(): module for module in modules for name in module.MODELS}
     if model.lower() not in known:
         raise ValueError(f"there is no driver for {model!r}; there is for {', '.join(known)}")
-    return importlib.import_module(f"{package.__name__}.{known[model.lower()]}")
+    return known[model.lower()]
 
 
 def _has_driver(package: ModuleType) -> AfterValidator:
@@ -43,18 +44,30 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class SupplySection(Section):
-    model: Annotated[str, _has_driver(supplies)]
+class LinkSection(Section):
     resource: str
     timeout_s: Timeout = 5.0
+    baud: Literal[300, 600, 1200, 2400, 4800, 9600] = 9600
+    parity: Literal["none", "even", "odd"] = "none"
+
+
+class SupplySection(LinkSection):
+    model: Annotated[str, _has_driver(supplies)]
+    calibrated_on: date | None = None
     connect: Program | None = None
     disconnect: Program | None = None
 
+    @model_validator(mode="after")
+    def _switch_works_both_ways(self) -> Self:
+        if bool(self.connect) != bool(self.disconnect):
+            raise ValueError("connect and disconnect go together")
+        return self
 
-class MeterSection(Section):
+
+class MeterSection(LinkSection):
     model: Annotated[str, _has_driver(meters)]
-    resource: str
-    timeout_s: Timeout = 5.0
+    calibrated_on: date | None = None
+    terminals: Literal["front", "rear"] = "front"
     lead_ohms: float = Field(0.0, ge=0, le=50)
 
 
@@ -64,7 +77,41 @@ class MoteSection(Section):
     port: str
     data_port: str | None = None
     timeout_s: Timeout = 3.0
-    wiring: Literal["tethered"]
+    wiring: Literal["tethered", "detached"]
+    usb_off: Program | None = None
+    usb_on: Program | None = None
+    settle_s: float = Field(3.0, ge=1, le=60)
+    patience_s: float = Field(3600.0, gt=0)
+
+    @model_validator(mode="after")
+    def _hub_suits_the_mote(self) -> Self:
+        if bool(self.usb_off) != bool(self.usb_on):
+            raise ValueError("usb_off and usb_on go together")
+        if self.usb_off and (self.kind, self.wiring) != ("telosb", "detached"):
+            raise ValueError(
+                "usb_off is for a detached TelosB; a board that is off still loads a MICAz"
+            )
+        return self
+
+
+class Calibration(Section):
+    """Written by `doctor --calibrate`. Tolerances are half-widths."""
+
+    made_on: date
+    supply: str
+    meter: str
+    """The instruments' identities, since it holds for no others."""
+    set_v: list[float] = Field(min_length=2)
+    true_v: list[float] = Field(min_length=2)
+    tolerance_v: float = Field(gt=0)
+    series_ohms: float = Field(gt=0)
+    tolerance_ohms: float = Field(gt=0)
+
+    @model_validator(mode="after")
+    def _voltages_pair_up(self) -> Self:
+        if len(self.set_v) != len(self.true_v) or self.set_v != sorted(set(self.set_v)):
+            raise ValueError("set_v should rise, and have one true_v for each")
+        return self
 
 
 class ClockSection(Section):
@@ -75,10 +122,14 @@ class BenchFile(Section):
     name: str = Field(pattern=BENCH_NAME)
     mains_hz: Literal[50, 60]
     visa_library: str = "@py"
+    gpib_adapter: str | None = Field(None, pattern=r"(?i)^PRLGX-")
+    temperature_c: float | None = None
+    warm_up_minutes: float | None = Field(None, ge=0)
     supply: SupplySection
     meter: MeterSection
     mote: MoteSection
     clock: ClockSection | None = None
+    calibration: Calibration | None = None
 
 
 def read_text(path: Path) -> str:

@@ -7,7 +7,9 @@ MoteKind = Literal["micaz", "telosb"]
 
 ABSOLUTE_MAX_V = 3.6
 FLASHING_V = 3.0
-"""Both boards need 2.7 V at the chip to write flash."""
+MIN_FLASH_WRITE_V = 2.7
+HANDOVER_V = 3.45
+"""Above any rail that USB makes, so that USB cannot feed the supply backwards."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Board:
     max_idle_a: float
     active_range_a: tuple[float, float]
     """Anything outside this is not the CPU alone, with radio and LEDs off."""
+    mark_a: float
+    """Below the CPU at its default clock, and above a mote that is booting or waiting."""
+    store_byte_s: float
+    """The time to write one byte of a result to flash or EEPROM."""
 
     def max_clock_hz(self, mote_v: float) -> float:
         if self.kind == "telosb":  # 4.15 MHz at 1.8 V, rising in a line to 8 MHz at 3.6 V
@@ -57,6 +63,8 @@ BOARDS: dict[str, Board] = {
         clock_range_hz=(7_372_800, 7_372_800),
         max_idle_a=1e-3,
         active_range_a=(4e-3, 15e-3),
+        mark_a=5.5e-3,
+        store_byte_s=8.5e-3,
     ),
     "telosb": Board(
         kind="telosb",
@@ -67,5 +75,7 @@ BOARDS: dict[str, Board] = {
         clock_range_hz=(1_000_000, 4_900_000),
         max_idle_a=0.15e-3,
         active_range_a=(0.2e-3, 4e-3),
+        mark_a=1.2e-3,
+        store_byte_s=0.1e-3,
     ),
 }

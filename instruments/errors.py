@@ -7,3 +7,11 @@ class BenchError(Exception):
 
 class GlitchError(BenchError):
     """A fault that may not come back, so that the step is worth another try."""
+
+
+class SilentMoteError(GlitchError):
+    """The mote, its loader or its port does not answer."""
+
+
+class FaultyBenchError(BenchError):
+    """An instrument is stuck, and no job can use the bench until a person has seen to it."""

@@ -1,92 +1,54 @@
-"""A SCPI instrument at the far end of a VISA resource."""
+"""Talking SCPI, with every command checked against the instrument's error queue."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Protocol, cast
 
-import pyvisa
-from pyvisa.resources import MessageBasedResource
-
-from instruments.errors import BenchError, GlitchError
+from instruments.errors import BenchError, FaultyBenchError, GlitchError
+from instruments.links import Link
 
 logger = logging.getLogger(__name__)
 
 ERROR_QUEUE_DEPTH = 20
 
 
-class Link(Protocol):
-    name: str
-
-    def write(self, line: str) -> None: ...
-
-    def read(self) -> str: ...
-
-    def close(self) -> None: ...
-
-
-class VisaLink:
-    def __init__(self, resource: str, library: str, timeout_s: float) -> None:
-        self.name = resource
-        try:
-            opened = pyvisa.ResourceManager(library).open_resource(resource)
-        except Exception as error:  # pyvisa-py raises bare Exceptions as well as its own
-            raise BenchError(f"cannot open {resource}: {error}") from error
-        self._resource = cast(MessageBasedResource, opened)
-        self._resource.timeout = timeout_s * 1000
-        self._resource.read_termination = self._resource.write_termination = "\n"
-
-    def write(self, line: str) -> None:
-        with self._errors():
-            self._resource.write(line)
-
-    def read(self) -> str:
-        with self._errors():
-            return self._resource.read().strip()
-
-    def close(self) -> None:
-        self._resource.close()
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (pyvisa.Error, OSError, UnicodeDecodeError) as error:
-            raise GlitchError(
-                f"{self.name} does not answer ({error}). Check its power, cable and address"
-            ) from error
-
-
 class Scpi:
-    """Commands that are checked against the instrument's error queue."""
-
-    def __init__(self, link: Link, models: tuple[str, ...]) -> None:
+    def __init__(self, link: Link, models: tuple[str, ...], abort: str | None = None) -> None:
+        """`abort` stops a measurement, on an instrument that has such a command."""
         self.link = link
-        self.identity = self.query("*IDN?")
-        # Only the model is matched: the maker has changed its name twice.
-        fields = [field.strip() for field in self.identity.split(",")]
-        if len(fields) != 4 or fields[1] not in models:
-            raise BenchError(
-                f"{link.name} is {self.identity!r}, not a {' or '.join(models)}. "
-                "Check the resource in the bench file"
-            )
-        self.model = fields[1]
+        self._abort = abort
+        try:
+            self.identity = self._identify(models)
+        except GlitchError:  # a crashed worker may have left it measuring, or with a reply unread
+            link.clear()
+            self.identity = self._identify(models)
+        self.model = self.identity.split(",")[1].strip()
+        self._out_of_step = False
         for error in self._pending_errors():
             logger.info("%s had an old error queued: %s", link.name, error)
 
-    def query(self, line: str) -> str:
+    def write(self, line: str) -> None:
+        if self._out_of_step:
+            self._recover()
+        self._out_of_step = True
         self.link.write(line)
-        return self.link.read()
+        self._out_of_step = False
+
+    def query(self, line: str, expected_bytes: int = 0) -> str:
+        self.write(line)
+        self._out_of_step = True  # should the read fail, its reply may yet come
+        reply = self.link.read(expected_bytes)
+        self._out_of_step = False
+        return reply
 
     def number(self, line: str) -> float:
         reply = self.query(line)
         try:
             return float(reply)
         except ValueError:
-            raise GlitchError(f"the {self.model} answered {line} with {reply!r}") from None
+            self._out_of_step = True
+            raise GlitchError(f"the {self.model} answered {line} with {reply[:60]!r}") from None
 
     def command(self, line: str) -> None:
-        self.link.write(line)
+        self.write(line)
         self.check(line)
 
     def check(self, after: str) -> None:
@@ -95,8 +57,40 @@ class Scpi:
 
     def expect(self, line: str, wanted: float) -> None:
         found = self.number(line)
-        if abs(found - wanted) > 1e-6 * abs(wanted):
+        if not abs(found - wanted) <= 1e-6 * abs(wanted):
             raise BenchError(f"the {self.model} answered {line} with {found:g}, not {wanted:g}")
+
+    def _identify(self, models: tuple[str, ...]) -> str:
+        if self.link.needs_remote:
+            self.link.write("SYST:REM")
+        if self._abort:
+            self.link.write(self._abort)
+        self.link.write("*IDN?")
+        identity = self.link.read()
+        # Only the model is matched: the maker has changed its name twice.
+        fields = [field.strip() for field in identity.split(",")]
+        if len(fields) != 4:
+            raise GlitchError(f"{self.link.name} answered *IDN? with {identity[:80]!r}")
+        if fields[1] not in models:
+            raise BenchError(
+                f"{self.link.name} is {identity[:80]!r}, not a {' or '.join(models)}. "
+                "Check the resource in the bench file"
+            )
+        return identity
+
+    def _recover(self) -> None:
+        """Some adapters report a clear that they never made, so the identity has to prove it."""
+        try:
+            self.link.clear()
+            self._identify((self.model,))
+        except BenchError as error:
+            raise FaultyBenchError(
+                f"the {self.model} is still stuck after a device clear: {error}. "
+                "Switch it off and on again"
+            ) from error
+        self._out_of_step = False
+        for error_text in self._pending_errors():
+            logger.info("%s, after a clear: %s", self.link.name, error_text)
 
     def _pending_errors(self) -> list[str]:
         errors: list[str] = []
@@ -104,5 +98,5 @@ class Scpi:
             reply = self.query("SYST:ERR?")
             if reply.partition(",")[0] in ("0", "+0"):
                 break
-            errors.append(reply)
+            errors.append(reply[:100])
         return errors

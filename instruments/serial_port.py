@@ -7,7 +7,7 @@ from typing import cast
 import serial
 import serial.rfc2217
 
-from instruments.errors import BenchError, GlitchError
+from instruments.errors import SilentMoteError
 
 POLL_S = 0.05
 
@@ -30,7 +30,7 @@ def open_port(name: str, baud: int, parity: str = serial.PARITY_NONE) -> serial.
             return cast(serial.Serial, _NetworkPort(name, baud, parity=parity, timeout=POLL_S))
         return serial.serial_for_url(name, baud, parity=parity, timeout=POLL_S, exclusive=True)
     except (OSError, ValueError) as error:
-        raise BenchError(
+        raise SilentMoteError(
             f"cannot open the mote's port {name}: {error}. Check the cable, the name, "
             "and that this user is in the dialout group"
         ) from error
@@ -41,4 +41,4 @@ def port_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise GlitchError(f"the mote's port failed: {error}. Check its cable") from error
+        raise SilentMoteError(f"the mote's port failed: {error}. Check its cable") from error

@@ -43,7 +43,7 @@ def submit(session: Session, request: JobRequest, idempotency_key: str | None = 
 
 
 def enqueue(session: Session, job: Job) -> None:
-    job.status = "queued"
+    job.status, job.waiting_for = "queued", None
     job.queue_entry_id = _QUEUE.configure_task(
         TASK,
         queue=f"bench.{job.bench}" if job.bench else f"{job.source}.{job.mote}",
@@ -67,7 +67,7 @@ def start(session: Session, job_id: int, bench: str) -> Job | None:
 
 
 def finish(job: Job, status: JobStatus) -> None:
-    job.status = status
+    job.status, job.waiting_for = status, None
     job.finished_at = func.now()
 
 

@@ -5,7 +5,8 @@
 #include "call.h"
 #include "link.h"
 #include "memory.h"
-#include "workload.h"
+#include "plan.h"
+#include "task.h"
 
 _Alignas(4) uint8_t arena[ARENA_BYTES];
 _Alignas(4) uint8_t output[OUTPUT_BYTES];
@@ -54,7 +55,7 @@ static void load(const struct workload *sizes, uint32_t seed)
         return refuse(STATUS_BAD_REQUEST);
     }
     struct load_reply reply;
-    enum status status = workload_load(&reply, sizes, seed);
+    enum status status = task_load(&reply, sizes, seed);
     progress = status == STATUS_OK ? LOADED : EMPTY;
     link_reply(status, &reply, sizeof reply);
 }
@@ -62,7 +63,7 @@ static void load(const struct workload *sizes, uint32_t seed)
 static uint32_t trial_cycles(void)
 {
     for (uint32_t count = 1;; count *= 2) {
-        uint32_t cycles = workload_loop(count).cycles;
+        uint32_t cycles = task_loop(count).cycles;
         if (cycles >= TRIAL_CYCLES) {
             return cycles / count;
         }
@@ -77,7 +78,7 @@ static void choose_iterations(uint32_t clock_hz, uint16_t window_ms)
     struct time_reply reply = {.clock_hz = board_set_clock(clock_hz), .tick_hz = board_tick_hz};
     reply.trial_cycles = trial_cycles();
     reply.iterations = iterations = (reply.clock_hz / 1000) * window_ms / reply.trial_cycles + 1;
-    reply.empty_loop = workload_empty_loop(iterations);
+    reply.empty_loop = task_overhead(iterations);
     progress = TIMED;
     link_reply(STATUS_OK, &reply, sizeof reply);
 }
@@ -89,7 +90,7 @@ static void run(uint16_t sleep_before_ms, uint16_t sleep_after_ms)
     }
     link_reply(STATUS_OK, NULL, 0);
     board_sleep_ms(sleep_before_ms);
-    window = workload_loop(iterations);
+    window = task_loop(iterations);
     board_sleep_ms(sleep_after_ms);
     progress = MEASURED;
 }
@@ -100,6 +101,19 @@ static void report(void)
         return refuse(STATUS_OUT_OF_ORDER);
     }
     link_reply(STATUS_OK, &window, sizeof window);
+}
+
+static void use_store(const struct request *request)
+{
+    uint16_t offset = request->stage.offset, size = request->stage.size;
+    if (size > MAX_STAGE_BYTES || offset > BOARD_STORE_BYTES - size) {
+        return refuse(STATUS_BAD_REQUEST);
+    }
+    if (request->command == COMMAND_STORE_WRITE) {
+        board_store_write(offset, request->stage.bytes, size);
+    }
+    board_store_read(offset, output, size);
+    link_reply(STATUS_OK, output, size);
 }
 
 static void answer(const struct request *request)
@@ -124,6 +138,12 @@ static void answer(const struct request *request)
         return run(request->run.sleep_before_ms, request->run.sleep_after_ms);
     case COMMAND_REPORT:
         return report();
+    case COMMAND_STORE_ERASE:
+        board_store_erase();
+        return link_reply(STATUS_OK, NULL, 0);
+    case COMMAND_STORE_WRITE:
+    case COMMAND_STORE_READ:
+        return use_store(request);
     default:
         return refuse(STATUS_BAD_REQUEST);
     }
@@ -132,6 +152,7 @@ static void answer(const struct request *request)
 int main(void)
 {
     board_init();
+    plan_run_if_waiting();
     for (;;) {
         answer(link_receive());
     }

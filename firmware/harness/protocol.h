@@ -26,6 +26,9 @@ enum command {
     COMMAND_TIME,   /* set the clock, and choose the number of iterations */
     COMMAND_RUN,    /* reply, then sleep, loop and sleep */
     COMMAND_REPORT, /* how long the loop took */
+    COMMAND_STORE_ERASE,
+    COMMAND_STORE_WRITE,
+    COMMAND_STORE_READ,
 };
 
 enum status {
@@ -37,7 +40,13 @@ enum status {
     STATUS_STACK_OVERFLOW,
 };
 
-enum operation { OPERATION_SETUP, OPERATION_ENCRYPT, OPERATION_DECRYPT, OPERATIONS };
+enum operation {
+    OPERATION_SETUP,
+    OPERATION_ENCRYPT,
+    OPERATION_DECRYPT,
+    OPERATION_REFERENCE,
+    OPERATIONS
+};
 
 struct workload {
     uint16_t operation;
@@ -55,7 +64,7 @@ struct request {
             uint16_t offset;
             uint16_t size;
             uint8_t bytes[MAX_STAGE_BYTES];
-        } stage;
+        } stage; /* and the store's commands */
         struct workload call;
         struct {
             uint32_t seed;

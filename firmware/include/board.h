@@ -2,6 +2,7 @@
 #ifndef BOARD_H
 #define BOARD_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct span {
@@ -24,6 +25,18 @@ uint8_t board_receive(void);
 void board_send(uint8_t byte);
 /* Returns when the last bit has left, so that the clock may stop or change. */
 void board_flush(void);
+
+/* Whether USB is known to be plugged in. A MICAz cannot tell, and says no. */
+bool board_on_usb(void);
+
+/* With nothing at the far end, the UART's pins would float and draw current. */
+void board_link(bool on);
+
+/* Memory that outlasts a loss of power. Erasing sets every bit, and a write may only clear some. */
+enum { BOARD_STORE_BYTES = 4096 };
+void board_store_erase(void);
+void board_store_write(uint16_t offset, const void *data, uint16_t size);
+void board_store_read(uint16_t offset, void *data, uint16_t size);
 
 /* The deepest sleep that a timer can end. The UART is deaf meanwhile. */
 void board_sleep_ms(uint16_t ms);

@@ -1,4 +1,4 @@
-"""Ammeters. The module named as the bench file's `model` has a `Driver` class."""
+"""Ammeters. Each module here has `MODELS`, and a `Driver` that is a `Meter`."""
 
 import re
 from dataclasses import dataclass
@@ -21,8 +21,11 @@ class MeterSettings:
     max_dead_time_s: float
     """Between two readings. Meters do not specify it, so it is only ever used as a bound."""
     shunt_ohms: float
+    shunt_tolerance_ohms: float
     gain_tolerance: float
     offset_tolerance_a: float
+    offset_drift_a: float
+    """How far the offset may move with autozero off. The rest of it cancels against idle."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,14 @@ class Meter(Protocol):
     identity: str
     memory_readings: int
 
-    def configure(self, max_current_a: float) -> MeterSettings:
-        """Fixes the lowest range that holds this current, and reads the settings back."""
+    def range_for(self, current_a: float) -> float:
+        """The lowest range that holds this current."""
+
+    def configure(self, range_a: float) -> MeterSettings:
+        """Fixes the range, and reads the settings back."""
+
+    def terminals(self) -> str:
+        """Which the panel's switch selects: "front" or "rear"."""
 
     def arm(self, count: int, nplc: float) -> None:
         """Sets up a burst of readings, each over `nplc` periods of the mains."""
@@ -60,4 +69,12 @@ class Meter(Protocol):
     def start(self) -> None:
         """Begins the burst and returns at once."""
 
+    def await_end(self) -> None: ...
+
     def fetch(self) -> Burst: ...
+
+    def fetch_s(self, count: int) -> float:
+        """How long `fetch` may take."""
+
+    def measure_volts(self) -> tuple[float, float]:
+        """A reading and its tolerance. `configure` has to follow before the next burst."""

@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass
 
-from instruments.errors import BenchError, GlitchError
+from instruments.errors import BenchError, GlitchError, SilentMoteError
 from instruments.mote.link import MoteLink
 from instruments.mote.protocol import (
     MAX_STAGE_BYTES,
@@ -19,6 +19,7 @@ from instruments.mote.protocol import (
 
 # Commands that run the algorithm get this many times the timeout: 512 bytes at 1 MHz are slow.
 PATIENCE = 20
+SILENCE_S = 0.5
 
 REFUSALS: dict[int, str] = {
     Status.BAD_REQUEST: "the sizes are beyond the harness's limits",
@@ -41,6 +42,14 @@ class Harness:
 
     def ping(self) -> None:
         self._ask(Command.PING)
+
+    def answers(self) -> bool:
+        """For when silence is expected, so it does not wait long."""
+        try:
+            self._link.ask(Command.PING, b"", SILENCE_S)
+        except SilentMoteError:
+            return False
+        return True
 
     def encrypt_block(self, key: bytes, block: bytes) -> bytes:
         """With the bare cipher, whatever the image's mode."""
@@ -82,6 +91,21 @@ class Harness:
 
     def report(self) -> Span:
         return Span(*struct.unpack("<II", self._ask(Command.REPORT)))
+
+    def store(self, data: bytes) -> None:
+        """Replaces what the mote keeps through a loss of power. The start is written last."""
+        self._compute(Command.STORE_ERASE, b"")
+        for offset in reversed(range(0, len(data), MAX_STAGE_BYTES)):
+            piece = data[offset : offset + MAX_STAGE_BYTES]
+            body = struct.pack("<HH", offset, len(piece)) + piece
+            if self._compute(Command.STORE_WRITE, body) != piece:
+                raise BenchError("the plan reads back wrong: the mote's flash or EEPROM is worn")
+
+    def stored(self, size: int) -> bytes:
+        return b"".join(
+            self._ask(Command.STORE_READ, struct.pack("<HH", at, min(size - at, MAX_STAGE_BYTES)))
+            for at in range(0, size, MAX_STAGE_BYTES)
+        )
 
     def _stage(self, *fields: bytes) -> None:
         data = b"".join(field + bytes(-len(field) % 4) for field in fields)

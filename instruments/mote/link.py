@@ -3,7 +3,7 @@
 import time
 from typing import Protocol
 
-from instruments.errors import BenchError, GlitchError
+from instruments.errors import BenchError, GlitchError, SilentMoteError
 from instruments.mote.protocol import END, Command, Reply, decode_reply, encode_request
 from instruments.serial_port import port_errors
 
@@ -19,10 +19,6 @@ class Wire(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
     def write(self, data: bytes, /) -> int | None: ...
-
-
-class SilentMoteError(GlitchError):
-    pass
 
 
 class MoteLink:
@@ -64,8 +60,8 @@ class MoteLink:
                 if reply is None or reply.sequence == self._sequence:
                     return reply
         raise SilentMoteError(
-            f"the mote does not answer {command.name}. Check its power, the meter's fuse, "
-            "the polarity of the leads and the serial cable"
+            f"the mote does not answer {command.name}, and may have reset. "
+            "Check its power, the leads' contacts and its serial cable"
         )
 
     def _check_sender(self, reply: Reply) -> None:

@@ -26,6 +26,9 @@ class Command(IntEnum):
     TIME = 5
     RUN = 6
     REPORT = 7
+    STORE_ERASE = 8
+    STORE_WRITE = 9
+    STORE_READ = 10
 
 
 class Status(IntEnum):
@@ -41,6 +44,8 @@ class Operation(IntEnum):
     SETUP = 0
     ENCRYPT = 1
     DECRYPT = 2
+    REFERENCE = 3
+    """A fixed loop that is the same in every image, to follow a bench's drift with."""
 
 
 @dataclass(frozen=True)

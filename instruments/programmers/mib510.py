@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from instruments.clock import Clock
-from instruments.errors import BenchError
+from instruments.errors import BenchError, SilentMoteError
 from instruments.programs import find_program
 
 ATTEMPTS = 3
@@ -32,7 +32,7 @@ def flash(port: str, intel_hex: str, clock: Clock) -> dict[str, str]:
             if not (complaint := _run_avrdude(port, folder)):
                 return _checked_fuses(folder)
             clock.wait(PAUSE_S)
-    raise BenchError(
+    raise SilentMoteError(
         f"avrdude could not flash the MICAz on {port}: {complaint}. Check that the mote is seated "
         "and powered; on a MIB510, try the switch that cuts off the mote's transmit line"
     )

@@ -12,7 +12,7 @@ import serial
 from intelhex import IntelHex
 
 from instruments.clock import Clock
-from instruments.errors import BenchError
+from instruments.errors import BenchError, SilentMoteError
 from instruments.serial_port import open_port, port_errors
 
 SYNC, ACK, NAK = b"\x80", b"\x90", b"\xa0"
@@ -114,9 +114,9 @@ class Loader:
         deadline_s = time.monotonic() + TIMEOUT_S
         while len(data) < count:
             if time.monotonic() > deadline_s:
-                raise BenchError(
-                    f"the TelosB's loader does not answer {command.name}. Check the mote's power, "
-                    "the meter's fuse, the polarity of the leads and the USB cable"
+                raise SilentMoteError(
+                    f"the TelosB's loader does not answer {command.name}. "
+                    "Check the mote's power and its USB cable"
                 )
             data += self._line.read(count - len(data))
         return data

@@ -1,4 +1,4 @@
-"""Bench supplies. The module named as the bench file's `model` has a `Driver` class."""
+"""Bench supplies. Each module here has `MODELS`, and a `Driver` that is a `Supply`."""
 
 from typing import Protocol
 
@@ -10,8 +10,15 @@ class Supply(Protocol):
     def tolerance_v(volts: float) -> float:
         """How far the output may be from this setting."""
 
+    @staticmethod
+    def stability_v(volts: float) -> float:
+        """How far it may wander from what a calibration found."""
+
     def switch_on(self, volts: float, limit_a: float) -> None:
         """Sets both limits and reads them back before the output goes on."""
+
+    def adjust(self, volts: float, limit_a: float) -> None:
+        """Changes the output without interrupting it."""
 
     def switch_off(self) -> None: ...
 

@@ -3,10 +3,11 @@
 import argparse
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from instruments.errors import BenchError
-from instruments.virtual.bench import VirtualBench
+from instruments.virtual.bench import Setup, VirtualBench
 from instruments.virtual.flaws import Flaws
 
 
@@ -18,11 +19,15 @@ def main() -> None:
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--ideal", action="store_true")
     parser.add_argument("--real-time", action="store_true")
+    parser.add_argument("--detached", action="store_true")
     options = parser.parse_args()
 
     flaws = Flaws() if options.ideal else Flaws.within_specification(options.seed)
     try:
-        bench = VirtualBench(options.mote, flaws, real_time=options.real_time)
+        setup = Setup(real_time=options.real_time)
+        if options.detached:
+            setup = replace(setup, wiring="detached", relay=True, hub=True)
+        bench = VirtualBench(options.mote, flaws, setup)
         options.file.write_text(bench.bench_file(options.name))
     except (BenchError, OSError) as error:
         sys.exit(str(error))

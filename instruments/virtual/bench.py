@@ -1,6 +1,13 @@
 """A whole virtual bench: its parts, its wires, and the one loop that serves them."""
 
 import selectors
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import tomlkit
 
 from instruments.boards import MoteKind
 from instruments.virtual.bsl import Loader, ResetSwitch
@@ -8,75 +15,147 @@ from instruments.virtual.circuit import Circuit
 from instruments.virtual.e3631a import E3631A
 from instruments.virtual.flaws import NOMINAL_LEAD_OHMS, Flaws
 from instruments.virtual.hp34401a import HP34401A
+from instruments.virtual.links import Prologix, Rs232Port
 from instruments.virtual.mib510 import Mib510
 from instruments.virtual.micaz import Micaz
 from instruments.virtual.telosb import Telosb
-from instruments.virtual.wires import LineWire, PtyWire, Rfc2217Wire
+from instruments.virtual.truevolt import Truevolt
+from instruments.virtual.wires import LineWire, PtyWire, Rfc2217Wire, StreamWire, TcpWire
 
 REPLY_SLICE_S = 0.002
 POLL_S = 0.05
+SUPPLY_ADDRESS, METER_ADDRESS = 5, 22
+
+
+@dataclass(frozen=True)
+class Setup:
+    mains_hz: int = 50
+    real_time: bool = False
+    meter: Literal["34401a", "34461a"] = "34401a"
+    link: Literal["socket", "rs232", "prologix-usb", "prologix-lan"] = "socket"
+    wiring: Literal["tethered", "detached"] = "tethered"
+    relay: bool = False
+    hub: bool = False
+    """Without these two, the bench file has no commands and the panel stands for a person."""
 
 
 class VirtualBench:
-    def __init__(
-        self, kind: MoteKind, flaws: Flaws, *, mains_hz: int = 50, real_time: bool = False
-    ) -> None:
+    def __init__(self, kind: MoteKind, flaws: Flaws, setup: Setup) -> None:
         self.kind = kind
+        self.setup = setup
         self.stopping = False
-        self._mains_hz = mains_hz
-        self._real_time = real_time
-        self._selector = selector = selectors.DefaultSelector()
+        self.hub_cuts_power = True
+        # Not epoll, which can miss bytes that are still on their way through a pseudo-terminal.
+        self._selector = selector = selectors.PollSelector()
         self._waits_s: list[float] = []
 
         self.mote = mote = Micaz(flaws) if kind == "micaz" else Telosb(flaws)
-        self.circuit = circuit = Circuit(mote, flaws, real_time=real_time)
+        self.circuit = circuit = Circuit(mote, flaws, real_time=setup.real_time)
+        circuit.usb_powers_mote = setup.wiring == "detached"
+        circuit.lead_closed = setup.wiring == "tethered" and not setup.relay
         self.supply = E3631A(circuit)
-        self.meter = HP34401A(circuit, mains_hz)
+        self.meter = (HP34401A if setup.meter == "34401a" else Truevolt)(circuit, setup.mains_hz)
 
-        self.supply_wire = LineWire(selector, self.supply.execute)
-        self.meter_wire = LineWire(selector, self.meter.execute)
         self._clock_wire = LineWire(selector, lambda line: self._waits_s.append(float(line)))
+        self._panel_wire = LineWire(selector, self._operate)
+        self._wires: list[TcpWire | PtyWire] = [self._clock_wire, self._panel_wire]
+        self._links = self._connect_instruments()
         self.mote_wire: PtyWire | Rfc2217Wire
         if isinstance(mote, Micaz):
-            self.mote_wire = PtyWire(selector, Mib510(circuit, mote).receive)
+            self.programmer = Mib510(circuit, mote)
+            self.mote_wire = PtyWire(selector, self.programmer.receive)
             self.mote_port = self.mote_wire.path
         else:
             loader = Loader(circuit, mote)
             switch = ResetSwitch(circuit, loader)
             self.mote_wire = Rfc2217Wire(selector, loader.receive, switch.set_lines)
             self.mote_port = f"rfc2217://127.0.0.1:{self.mote_wire.port}"
+        self._wires.append(self.mote_wire)
+
+    def panel_command(self, *words: str) -> list[str]:
+        script = Path(__file__).with_name("panel.py")
+        return [sys.executable, "-I", "-S", str(script), str(self._panel_wire.port), *words]
 
     def bench_file(self, name: str) -> str:
         """The TOML that reaches this bench."""
-        clock = f'\n[clock]\nurl = "tcp://127.0.0.1:{self._clock_wire.port}"\n'
-        return f"""\
-name = "{name}"
-mains_hz = {self._mains_hz}
-
-[supply]
-model = "e3631a"
-resource = "TCPIP0::127.0.0.1::{self.supply_wire.port}::SOCKET"
-
-[meter]
-model = "34401a"
-resource = "TCPIP0::127.0.0.1::{self.meter_wire.port}::SOCKET"
-lead_ohms = {NOMINAL_LEAD_OHMS}
-
-[mote]
-kind = "{self.kind}"
-id = "simulated-{self.kind}"
-port = "{self.mote_port}"
-wiring = "tethered"
-{"" if self._real_time else clock}"""
+        setup, (adapter, supply, meter) = self.setup, self._links
+        file: dict[str, Any] = {"name": name, "mains_hz": setup.mains_hz}
+        if adapter:
+            file["gpib_adapter"] = adapter
+        file["supply"] = {"model": "e3631a", "resource": supply}
+        file["meter"] = {"model": setup.meter, "resource": meter, "lead_ohms": NOMINAL_LEAD_OHMS}
+        file["mote"] = {
+            "kind": self.kind,
+            "id": f"simulated-{self.kind}",
+            "port": self.mote_port,
+            "wiring": setup.wiring,
+        }
+        if setup.relay:
+            file["supply"]["connect"] = self.panel_command("lead", "on")
+            file["supply"]["disconnect"] = self.panel_command("lead", "off")
+        if setup.hub:
+            file["mote"]["usb_on"] = self.panel_command("usb", "on")
+            file["mote"]["usb_off"] = self.panel_command("usb", "off")
+        if not setup.real_time:
+            file["clock"] = {"url": f"tcp://127.0.0.1:{self._clock_wire.port}"}
+        return tomlkit.dumps(file)
 
     def serve(self) -> None:
         try:
             while not self.stopping:
                 self._step()
         finally:
-            for wire in (self.supply_wire, self.meter_wire, self._clock_wire, self.mote_wire):
+            for wire in self._wires:
                 wire.close()
             self._selector.close()
+
+    def set_usb(self, *, on: bool) -> None:
+        self.mote.linked = on
+        self.mote.on_usb = self.circuit.usb_powers_mote = on or not self.hub_cuts_power
+        if isinstance(self.mote_wire, Rfc2217Wire):  # the port is the mote's own, and vanishes
+            self.mote_wire.reachable = on
+            if not on:
+                self.mote_wire.hang_up()
+        self.circuit.solve()
+
+    def set_lead(self, *, on: bool) -> None:
+        self.circuit.lead_closed = on
+        self.circuit.solve()
+
+    def _operate(self, line: str) -> str:
+        switches: dict[str, Callable[..., None]] = {"usb": self.set_usb, "lead": self.set_lead}
+        what, _, state = line.partition(" ")
+        if what not in switches or state not in ("on", "off"):
+            return "unknown"
+        switches[what](on=state == "on")
+        return "ok"
+
+    def _connect_instruments(self) -> tuple[str | None, str, str]:
+        """Returns the resources of the adapter, the supply and the meter."""
+        selector, link = self._selector, self.setup.link
+        if link == "socket":
+            self.supply_wire = LineWire(selector, self.supply.execute)
+            self.meter_wire = LineWire(selector, self.meter.execute)
+            self._wires += [self.supply_wire, self.meter_wire]
+            socket = "TCPIP0::127.0.0.1::{}::SOCKET".format
+            return None, socket(self.supply_wire.port), socket(self.meter_wire.port)
+        if link == "rs232":
+            self.supply_port = Rs232Port(selector, self.supply)
+            self.meter_port = Rs232Port(selector, self.meter)
+            self._wires += [self.supply_port.wire, self.meter_port.wire]
+            serial = "ASRL{}::INSTR".format
+            return None, serial(self.supply_port.wire.path), serial(self.meter_port.wire.path)
+
+        self.adapter = Prologix({SUPPLY_ADDRESS: self.supply, METER_ADDRESS: self.meter})
+        self.adapter_wire: PtyWire | StreamWire
+        if link == "prologix-usb":
+            self.adapter_wire = PtyWire(selector, self.adapter.receive)
+            adapter = f"PRLGX-ASRL0::{self.adapter_wire.path}::INTFC"
+        else:
+            self.adapter_wire = StreamWire(selector, self.adapter.receive)
+            adapter = f"PRLGX-TCPIP0::127.0.0.1::{self.adapter_wire.port}::INTFC"
+        self._wires.append(self.adapter_wire)
+        return adapter, f"GPIB0::{SUPPLY_ADDRESS}::INSTR", f"GPIB0::{METER_ADDRESS}::INSTR"
 
     def _step(self) -> None:
         """Wires come first, so that all that the lab sent before it waited has taken effect."""

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from instruments.virtual.flaws import Flaws
 from instruments.virtual.mote import VirtualMote
 
-USB_RAIL_V = 3.0
 RESTART_DELAY_S = 0.065
 
 
@@ -22,6 +21,10 @@ class Circuit:
         self.shunt_ohms = 0.1
         self.lead_closed = True
         self.usb_powers_mote = False
+        self.usb_rail_v = 3.0
+        self.fuse_blown = False
+        self.resistor_ohms: float | None = None
+        """In the mote's place."""
 
         self.mote_v = 0.0
         self.current_a = 0.0
@@ -65,7 +68,8 @@ class Circuit:
 
     def solve(self) -> None:
         """Finds current and voltage anew. The mote's model makes it a resistor in each state."""
-        open_circuit_v = max(self.supply_v * self.lead_closed, USB_RAIL_V * self.usb_powers_mote)
+        closed = self.lead_closed and not self.fuse_blown
+        open_circuit_v = max(self.supply_v * closed, self.usb_rail_v * self.usb_powers_mote)
         self.highest_v = max(self.highest_v, self.supply_v)
         self.mote.chip.signals.volts = open_circuit_v
         self.mote.set_power(
@@ -75,14 +79,16 @@ class Circuit:
         self._solved_for = bytes(self.mote.chip.activity)
 
         load_siemens = self.mote.current_at_3v_a() / 3.0 if self.mote.powered else 1e-9
-        wanted_a = self.supply_v / (self.series_ohms + 1 / load_siemens) * self.lead_closed
+        if self.resistor_ohms:
+            load_siemens = 1 / self.resistor_ohms
+        wanted_a = self.supply_v / (self.series_ohms + 1 / load_siemens) * closed
         self.limiting = wanted_a > self.limit_a
         self.was_limiting |= self.limiting
         self.current_a = min(wanted_a, self.limit_a)
         self.mote_v = self.current_a / load_siemens
-        if self.usb_powers_mote and self.mote_v < USB_RAIL_V:
-            self.mote_v = USB_RAIL_V
-            self.current_a = (self.supply_v - USB_RAIL_V) / self.series_ohms * self.lead_closed
+        if self.usb_powers_mote and not self.resistor_ohms and self.mote_v < self.usb_rail_v:
+            self.mote_v = self.usb_rail_v
+            self.current_a = (self.supply_v - self.usb_rail_v) / self.series_ohms * closed
             self.fed_backwards |= self.current_a < 0
         if self.mote.powered and self.mote_v < self.mote.brown_out_v:
             self._restart_s = self.now_s + RESTART_DELAY_S

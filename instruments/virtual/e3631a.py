@@ -48,14 +48,16 @@ class E3631A(Instrument):
         self.limits_a = {name: limits[3] for name, limits in OUTPUTS.items()}
         self._drive()
 
-    def before_command(self) -> None:
+    def before_command(self, header: str) -> None:
         if self.circuit.now_s < self._busy_until_s:
+            self.circuit.advance(self.command_s)
             raise ScpiError(-113)
 
     def _select(self, output: str) -> None:
         self.selected = choice(output, OUTPUTS)
 
     def _apply(self, output: str, volts: str | None = None, amps: str | None = None) -> None:
+        self.require_remote()
         name = choice(output, OUTPUTS)
         low_v, high_v, high_a, _ = OUTPUTS[name]
         self.volts[name], self.limits_a[name] = (
@@ -70,6 +72,7 @@ class E3631A(Instrument):
         return f'"{self.volts[name]:.6f},{self.limits_a[name]:.6f}"'
 
     def _switch(self, state: str) -> None:
+        self.require_remote()
         self.on = boolean(state)
         self._drive()
 

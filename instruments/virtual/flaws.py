@@ -23,6 +23,18 @@ class Flaws:
     lead_ohms: float = NOMINAL_LEAD_OHMS
     crystal_error: float = 0.0
     oscillator_error: float = 0.0
+    hum_a: float = 0.0
+    mains_error: float = 0.0
+    scatter: float = 0.0
+    """The relative standard deviation of the working current, from one waking to the next."""
+    wander: float = 0.0
+    """The relative amplitude of its slow drift, as with the room's temperature."""
+    leak_a: float = 0.0
+    """A leak that wanders likewise, between nothing and twice this."""
+    wander_period_s: float = 200.0
+    settling_a: float = 0.0
+    """A leak that dies away after power-on."""
+    settling_s: float = 1.0
 
     @classmethod
     def within_specification(cls, seed: int) -> "Flaws":
@@ -38,4 +50,12 @@ class Flaws:
             lead_ohms=NOMINAL_LEAD_OHMS + draw(-0.3, 0.3),
             crystal_error=draw(-50e-6, 50e-6),
             oscillator_error=draw(-0.05, 0.05),
+            hum_a=draw(0, 50e-6),
+            mains_error=draw(-0.002, 0.002),
+            scatter=0.0002,
+            wander=draw(0, 0.001),
+            leak_a=draw(0, 10e-6),
+            wander_period_s=draw(60, 600),
+            settling_a=draw(0, 30e-6),
+            settling_s=draw(0.2, 1.5),
         )

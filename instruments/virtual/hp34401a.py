@@ -2,16 +2,17 @@
 
 import math
 import random
+from functools import partial
 
 from instruments.virtual.circuit import Circuit
-from instruments.virtual.scpi import Instrument, ScpiError, boolean, choice, number, real
+from instruments.virtual.scpi import Handler, Instrument, ScpiError, boolean, choice, number, real
 
-# The shunt, and the one-year offset as a fraction of the range.
-RANGES_A = {0.01: (5.0, 2e-4), 0.1: (5.0, 5e-5), 1.0: (0.1, 1e-4), 3.0: (0.1, 2e-4)}
+# The one-year offset as a fraction of the range.
+RANGES_A = {0.01: 2e-4, 0.1: 5e-5, 1.0: 1e-4, 3.0: 2e-4}
 # Noise as a fraction of the range.
 NPLC_NOISE = {0.02: 1e-4, 0.2: 1e-5, 1.0: 1e-5, 10.0: 3e-6, 100.0: 1e-6}
-MEMORY_READINGS = 512
 OVERLOAD = 9.9e37
+VOLTS_GAIN_SHARE = 0.0035 / 0.05
 ARMING_S = 0.02
 AUTOMATIC_DELAY_S = 0.0015
 TRANSFER_S = 0.001
@@ -20,35 +21,43 @@ TRANSFER_S = 0.001
 class HP34401A(Instrument):
     model = "34401A"
     command_s = 0.005
+    autozero_header = "[SENSe:]ZERO:AUTO"
+    memory_readings = 512
+    shunt_ohms = 5.0
+    """On the two lowest ranges."""
 
     def __init__(self, circuit: Circuit, mains_hz: float) -> None:
         self._mains_hz = mains_hz
         self._random = random.Random(circuit.flaws.seed)
-        self._wanted = 0
+        self._wanted = self._burst = 0
+        self.terminals = "FRON"
+        self.reversed = False
+        super().__init__(circuit, self.commands())
+
+    def commands(self) -> dict[str, Handler]:
         current = "[SENSe:]CURRent[:DC]"
-        super().__init__(
-            circuit,
-            {
-                "CONFigure:CURRent[:DC]": self._configure,
-                "[SENSe:]FUNCtion?": lambda: f'"{self.function}"',
-                f"{current}:RANGe": self._fix_range,
-                f"{current}:RANGe?": lambda: real(self.range_a),
-                f"{current}:RANGe:AUTO?": lambda: str(int(self.autorange)),
-                f"{current}:NPLCycles": self._set_nplc,
-                f"{current}:NPLCycles?": lambda: real(self.nplc),
-                "[SENSe:]ZERO:AUTO": self._set_autozero,
-                "[SENSe:]ZERO:AUTO?": lambda: str(int(self.autozero)),
-                "TRIGger:SOURce": self._set_trigger_source,
-                "TRIGger:DELay": self._set_delay,
-                "TRIGger:COUNt": self._set_triggers,
-                "SAMPle:COUNt": self._set_samples,
-                "DISPlay": self._set_display,
-                "INITiate": self._initiate,
-                "FETCh?": self._fetch,
-                "DATA:POINts?": lambda: f"+{len(self.readings)}",
-                "ROUTe:TERMinals?": lambda: "FRON",
-            },
-        )
+        return {
+            "CONFigure:CURRent[:DC]": self._configure,
+            "[SENSe:]FUNCtion?": lambda: f'"{self.function}"',
+            f"{current}:RANGe": self._fix_range,
+            f"{current}:RANGe?": lambda: real(self.range_a),
+            f"{current}:RANGe:AUTO?": lambda: str(int(self.autorange)),
+            f"{current}:NPLCycles": self._set_nplc,
+            f"{current}:NPLCycles?": lambda: real(self.nplc),
+            self.autozero_header: self._set_autozero,
+            f"{self.autozero_header}?": lambda: str(int(self.autozero)),
+            "TRIGger:SOURce": self._set_trigger_source,
+            "TRIGger:DELay": self._set_delay,
+            "TRIGger:COUNt": self._set_triggers,
+            "SAMPle:COUNt": self._set_samples,
+            "DISPlay": self._set_display,
+            "INITiate": self._initiate,
+            "FETCh?": self._fetch,
+            "READ?": self._read,
+            "CONFigure:VOLTage[:DC]": self._configure_volts,
+            "DATA:POINts?": lambda: f"+{len(self.readings)}",
+            "ROUTe:TERMinals?": lambda: self.terminals,
+        }
 
     def reset(self) -> None:
         self.function = "VOLT"
@@ -56,11 +65,16 @@ class HP34401A(Instrument):
         self.display = True
         self._preset(1.0, autorange=True)
 
-    def before_command(self) -> None:
+    def before_command(self, header: str) -> None:
         """Commands wait until the burst has ended."""
         while len(self.readings) < self._wanted:
-            self.circuit.advance(self.nplc / self._mains_hz / 4)
+            self.circuit.advance(self.nplc / self._mains_hz / 8)
         self._wanted = 0
+
+    def device_clear(self) -> None:
+        super().device_clear()
+        self._wanted = 0
+        self._burst += 1
 
     def _preset(self, range_a: float, *, autorange: bool) -> None:
         self.nplc, self.autozero, self.delay_s = 10.0, True, AUTOMATIC_DELAY_S
@@ -69,12 +83,16 @@ class HP34401A(Instrument):
         self._switch_shunt()
 
     def _switch_shunt(self) -> None:
-        self.circuit.shunt_ohms = RANGES_A[self.range_a][0]
+        self.circuit.shunt_ohms = self.shunt_ohms if self.range_a < 1 else 0.1
         self.circuit.solve()
 
     def _configure(self, expected: str | None = None) -> None:
         self._preset(1.0 if expected is None else _range_for(expected), autorange=not expected)
         self.function = "CURR"
+
+    def _configure_volts(self, expected: str | None = None) -> None:
+        self._preset(1.0, autorange=not expected)
+        self.function = "VOLT"
 
     def _fix_range(self, expected: str) -> None:
         self.range_a, self.autorange = _range_for(expected), False
@@ -101,32 +119,48 @@ class HP34401A(Instrument):
     def _set_display(self, text: str) -> None:
         self.display = boolean(text)
 
+    def _read(self) -> str:
+        self._initiate()
+        self.before_command("READ?")
+        return self._fetch()
+
     def _initiate(self) -> None:
-        if self.samples * self.triggers > MEMORY_READINGS:
+        self.require_remote()
+        if self.samples * self.triggers > self.memory_readings:
             raise ScpiError(531)
         self.readings = []
         self._wanted = self.samples * self.triggers
-        self.circuit.call_later(ARMING_S + self.delay_s, self._integrate)
+        self.circuit.call_later(ARMING_S + self.delay_s, partial(self._integrate, self._burst))
 
-    def _integrate(self) -> None:
+    def _integrate(self, burst: int) -> None:
         circuit = self.circuit
+        circuit.solve()  # for the leaks, which change with time alone
         start_s, start_c = circuit.now_s, circuit.charge_c
         aperture_s = self.nplc / self._mains_hz
 
         def finish() -> None:
-            mean_a = (circuit.charge_c - start_c) / (circuit.now_s - start_s)
-            self.readings.append(self._digitise(mean_a if self.function == "CURR" else 0))
+            if burst != self._burst:
+                return
+            charge_c = circuit.charge_c - start_c + self._hum_c(start_s, circuit.now_s)
+            mean_a = charge_c / (circuit.now_s - start_s) * (-1 if self.reversed else 1)
+            volts = circuit.supply_v * (1 + circuit.flaws.meter_gain_error * VOLTS_GAIN_SHARE)
+            self.readings.append(self._digitise(mean_a) if self.function == "CURR" else volts)
             if len(self.readings) < self._wanted:
                 blind_s = self.delay_s + circuit.flaws.dead_time_s + aperture_s * self.autozero
-                circuit.call_later(blind_s, self._integrate)
+                circuit.call_later(blind_s, partial(self._integrate, burst))
 
         circuit.call_later(aperture_s, finish)
+
+    def _hum_c(self, start_s: float, end_s: float) -> float:
+        flaws = self.circuit.flaws
+        omega = 2 * math.pi * self._mains_hz * (1 + flaws.mains_error)
+        return flaws.hum_a * (math.cos(omega * start_s) - math.cos(omega * end_s)) / omega
 
     def _digitise(self, true_a: float) -> float:
         flaws = self.circuit.flaws
         if abs(true_a) > 1.2 * self.range_a:
             return math.copysign(OVERLOAD, true_a)
-        offset = flaws.meter_offset * RANGES_A[self.range_a][1]
+        offset = flaws.meter_offset * RANGES_A[self.range_a]
         noise = self._random.gauss(0, flaws.meter_noise * NPLC_NOISE[self.nplc])
         return true_a * (1 + flaws.meter_gain_error) + (offset + noise) * self.range_a
 

@@ -1,5 +1,7 @@
 """A simulated MIB510: one serial port, shared by an STK500v1 programmer and the mote's UART."""
 
+import ctypes
+
 from instruments.virtual.circuit import Circuit
 from instruments.virtual.micaz import Micaz
 
@@ -7,7 +9,9 @@ TAKE_LINE = bytes.fromhex("aa5555aa17513113")
 PROGRAMMER_BAUD = 115200
 IN_SYNC, NO_SYNC, OK, FAILED, NO_DEVICE, END = b"\x14", b"\x15", b"\x10", b"\x11", b"\x13", 0x20
 SIGNATURE = bytes.fromhex("1e9702")
-PAGE_BYTES = 256
+PAGE_BYTES, EEPROM_BYTES = 256, 4096
+START_UP_S = 0.8
+"""avrdude's own wait before it speaks, which a physical bench spends too."""
 PAGE_WRITE_S = 0.0045 + PAGE_BYTES * 32 / 921_600  # the chip's own time, and four SPI bytes each
 
 SYNC, PARAMETER, DEVICE, ENTER, LEAVE = 0x30, 0x41, 0x42, 0x50, 0x51
@@ -24,6 +28,8 @@ class Mib510:
         self._has_line = False
         self._pending = bytearray()
         self._address = 0
+        self.entries_to_miss = 0
+        """A MIB520 often fails to enter programming straight after another call."""
 
     def receive(self, data: bytes, baud: float) -> bytes:
         """Returns the programmer's replies; the mote's come later."""
@@ -42,6 +48,7 @@ class Mib510:
         pending = self._pending
         if pending.startswith(TAKE_LINE) and len(pending) > len(TAKE_LINE):
             self._has_line = bool(pending[len(TAKE_LINE)])
+            self._circuit.advance(START_UP_S * self._has_line)
             del pending[: len(TAKE_LINE) + 1]
             return IN_SYNC + OK
         if TAKE_LINE.startswith(pending):
@@ -63,8 +70,11 @@ class Mib510:
         if command == LEAVE:
             mote.release()
             return OK
-        if not mote.powered:
+        if not (mote.powered and mote.linked):
             return NO_DEVICE
+        if command == ENTER and self.entries_to_miss:
+            self.entries_to_miss -= 1
+            return FAILED
         if command == ENTER:
             mote.hold()
             return OK
@@ -98,4 +108,5 @@ class Mib510:
             mote.fuses[FUSE_WRITES[code[:2]]] = code[3]
         elif code[:2] == b"\xac\x80":
             mote.chip.flash[:] = b"\xff" * len(mote.chip.flash)
+            ctypes.memset(mote.chip.signals.eeprom, 0xFF, EEPROM_BYTES)
         return 0

@@ -23,11 +23,13 @@ class Micaz(VirtualMote):
         super().__init__(flaws)
         self.fuses = {"low": 0xFF, "high": 0xD9, "extended": 0xFF}
 
-    def current_at_3v_a(self) -> float:
+    def cpu_a(self, state: int, clock_hz: float) -> float:
+        return CPU_A[State(state)]
+
+    def board_a(self) -> float:
         chip = self.chip
         return (
-            CPU_A[chip.activity.state]
-            + LED_A * sum(chip.drives(PORT_A, pin, high=False) for pin in LED_PINS)
+            LED_A * sum(chip.drives(PORT_A, pin, high=False) for pin in LED_PINS)
             + RADIO_IDLE_A * (not chip.drives(PORT_A, RADIO_REGULATOR_PIN, high=False))
             + FLASH_SELECTED_A * chip.drives(PORT_A, FLASH_SELECT_PIN, high=False)
             + EEPROM_WRITE_A * bool(chip.activity.writing_memory)

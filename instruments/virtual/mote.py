@@ -2,6 +2,7 @@
 
 import logging
 import math
+import random
 from abc import ABC, abstractmethod
 from collections import deque
 
@@ -24,8 +25,13 @@ class VirtualMote(ABC):
 
     def __init__(self, flaws: Flaws) -> None:
         self.chip = Chip(self.chip_name)
-        self.chip.signals.crystal_ratio = 1 + flaws.crystal_error
-        self.chip.signals.oscillator_ratio = 1 + flaws.oscillator_error
+        self.flaws = flaws
+        self.linked = True
+        """To its serial line and its programmer."""
+        self.on_usb = True
+        self._random = random.Random(flaws.seed)
+        self._scatter = self._powered_s = 0.0
+        self._was_asleep = False
         self.now_s = 0.0
         self.powered = False
         self.held = False
@@ -36,8 +42,27 @@ class VirtualMote(ABC):
         self._asked_s = self._stirred_s = -math.inf
 
     @abstractmethod
+    def cpu_a(self, state: int, clock_hz: float) -> float:
+        """At 3 V, as is the next. Both are proportional to the voltage."""
+
+    @abstractmethod
+    def board_a(self) -> float:
+        """All but the CPU, for what the pins are doing now."""
+
+    def wander(self, time_s: float) -> float:
+        return math.sin(2 * math.pi * time_s / self.flaws.wander_period_s)
+
     def current_at_3v_a(self) -> float:
-        """For what the chip is doing now. The current is proportional to the voltage."""
+        flaws, activity = self.flaws, self.chip.activity
+        if self._was_asleep and activity.state != State.ASLEEP:
+            self._scatter = self._random.gauss(0, flaws.scatter)
+        self._was_asleep = activity.state == State.ASLEEP
+        wander = self.wander(self.now_s)
+        cpu_a = self.cpu_a(activity.state, activity.clock_hz)
+        if activity.state == State.ACTIVE:
+            cpu_a *= (1 + self._scatter) * (1 + flaws.wander * wander)
+        settling_a = flaws.settling_a * math.exp((self._powered_s - self.now_s) / flaws.settling_s)
+        return cpu_a + self.board_a() + flaws.leak_a * (1 + wander) + settling_a
 
     @abstractmethod
     def pins_changed(self) -> None:
@@ -49,6 +74,9 @@ class VirtualMote(ABC):
 
     def set_power(self, *, on: bool) -> None:
         if on and not self.powered:
+            self._powered_s = self.now_s
+            self.chip.signals.crystal_ratio = 1 + self.flaws.crystal_error
+            self.chip.signals.oscillator_ratio = 1 + self.flaws.oscillator_error
             self.held = self._blank()
             self.chip.reset(power_was_lost=True)
         self.powered = on
@@ -108,4 +136,5 @@ class VirtualMote(ABC):
         return bool(self._arriving or (self.running and working))
 
     def _in_tune(self) -> bool:
-        return bool(abs(self.chip.signals.baud - self.host_baud) < BAUD_TOLERANCE * self.host_baud)
+        error = abs(self.chip.signals.baud - self.host_baud)
+        return bool(self.linked and error < BAUD_TOLERANCE * self.host_baud)

@@ -17,8 +17,11 @@ ERROR_TEXTS = {
     -230: "Data stale",
     -350: "Too many errors",
     -410: "Query INTERRUPTED",
+    511: "RS-232 framing error",
     514: "Command allowed only with RS-232",
+    521: "Input buffer overflow",
     531: "Insufficient memory",
+    550: "Command not allowed in local",
 }
 ERROR_QUEUE_DEPTH = 20
 
@@ -70,6 +73,10 @@ class Instrument:
     def __init__(self, circuit: Circuit, commands: dict[str, Handler]) -> None:
         self.circuit = circuit
         self.errors: deque[int] = deque()
+        self.on_rs232 = False
+        self.remote = False
+        self.stuck = False
+        """It ignores everything until a device clear."""
         self.identity = f"HEWLETT-PACKARD,{self.model},0,SIMULATED"
         commands = commands | {
             "*IDN?": lambda: self.identity,
@@ -77,8 +84,8 @@ class Instrument:
             "*CLS": lambda: self.errors.clear(),
             "*OPC?": lambda: "1",
             "SYSTem:ERRor?": self._next_error,
-            "SYSTem:REMote": self._refuse_off_rs232,
-            "SYSTem:LOCal": self._refuse_off_rs232,
+            "SYSTem:REMote": lambda: self._set_remote(remote=True),
+            "SYSTem:LOCal": lambda: self._set_remote(remote=False),
         }
         self._commands = [(pattern(spelling), handler) for spelling, handler in commands.items()]
         self.reset()
@@ -86,10 +93,19 @@ class Instrument:
     def reset(self) -> None:
         raise NotImplementedError
 
-    def before_command(self) -> None:
+    def before_command(self, header: str) -> None:
         """Waits, or refuses, while the instrument is busy."""
 
+    def device_clear(self) -> None:
+        self.stuck = False
+
+    def require_remote(self) -> None:
+        if self.on_rs232 and not self.remote:
+            raise ScpiError(550)
+
     def execute(self, line: str) -> str | None:
+        if self.stuck:
+            return None
         replies = []
         path = ""
         for command in filter(None, map(str.strip, line.split(";"))):
@@ -98,7 +114,7 @@ class Instrument:
                 header = header[1:] if header.startswith(":") else path + header
                 path = header[: header.rfind(":") + 1]
             try:
-                self.before_command()
+                self.before_command(header)
                 self.circuit.advance(self.command_s)
                 arguments = [argument.strip() for argument in rest.split(",")] if rest else []
                 replies.append(self._dispatch(header, arguments))
@@ -128,5 +144,7 @@ class Instrument:
         code = self.errors.popleft() if self.errors else 0
         return f'{code:+d},"{ERROR_TEXTS.get(code, "No error")}"'
 
-    def _refuse_off_rs232(self) -> None:
-        raise ScpiError(514)
+    def _set_remote(self, *, remote: bool) -> None:
+        if not self.on_rs232:
+            raise ScpiError(514)
+        self.remote = remote

@@ -8,6 +8,7 @@ P1, P2, P3, P4, P5, P6 = range(6)
 LED_PINS = (4, 5, 6)
 FLASH_DATA, FLASH_CLOCK, FLASH_SELECT = (P3, 1), (P3, 3), (P4, 4)
 RADIO_REGULATOR, UART_RECEIVE = (P4, 5), (P3, 7)
+USB_PRESENT = 0x04
 
 REFERENCE_HZ = 4_194_304
 CLOCKED_A = {State.ACTIVE: 1.8e-3, State.HALTED: 1.8e-3, State.IDLE: 50e-6, State.ASLEEP: 0.0}
@@ -36,21 +37,25 @@ class Telosb(VirtualMote):
         self._flash_awake |= not on
         super().set_power(on=on)
 
-    def current_at_3v_a(self) -> float:
+    def cpu_a(self, state: int, clock_hz: float) -> float:
+        return STANDBY_A + CLOCKED_A[State(state)] * clock_hz / REFERENCE_HZ
+
+    def board_a(self) -> float:
         chip, activity = self.chip, self.chip.activity
+        receive_pin_driven = chip.drives(*UART_RECEIVE, high=False)
+        floating = activity.directions[P6] != 0xFF or not (self.on_usb or receive_pin_driven)
         return float(
-            STANDBY_A
-            + CLOCKED_A[activity.state] * activity.clock_hz / REFERENCE_HZ
-            + LED_A * sum(chip.drives(P5, pin, high=False) for pin in LED_PINS)
+            LED_A * sum(chip.drives(P5, pin, high=False) for pin in LED_PINS)
             + RADIO_IDLE_A * chip.drives(*RADIO_REGULATOR, high=True)
             + FLASH_STANDBY_A * self._flash_awake
             + FLASH_WRITE_A * activity.writing_memory
-            + FLOATING_PINS_A * (activity.directions[P6] != 0xFF)
-            + PIN_FIGHT_A * chip.drives(*UART_RECEIVE, high=False)
+            + FLOATING_PINS_A * floating
+            + PIN_FIGHT_A * (self.on_usb and receive_pin_driven)
         )
 
     def pins_changed(self) -> None:
         """Follows the external flash's SPI lines, for its command to power down."""
+        self.chip.signals.inputs[P1] = USB_PRESENT * self.on_usb
         clock_high = self.chip.drives(*FLASH_CLOCK, high=True)
         if not self.chip.drives(*FLASH_SELECT, high=False):
             self._flash_awake &= self._flash_command != DEEP_POWER_DOWN

@@ -21,6 +21,7 @@ class TcpWire:
         self._selector = selector
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._client: socket.socket | None = None
+        self.reachable = True
         self.port: int = self._listener.getsockname()[1]
         selector.register(self._listener, selectors.EVENT_READ, self._accept)
 
@@ -48,6 +49,10 @@ class TcpWire:
     def _accept(self) -> None:
         self.hang_up()
         self._client = self._listener.accept()[0]
+        if not self.reachable:
+            self._client.close()
+            self._client = None
+            return
         self._client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._selector.register(self._client, selectors.EVENT_READ, self._read)
         self.connected()
@@ -87,6 +92,20 @@ class LineWire(TcpWire):
         for line in lines:
             if (reply := self.answer(line.decode("latin-1").strip())) is not None:
                 self.write(reply.encode("latin-1") + b"\n")
+
+
+class StreamWire(TcpWire):
+    """Bytes, each piece of which may get bytes back."""
+
+    def __init__(self, selector: selectors.BaseSelector, answer: Callable[[bytes], bytes]) -> None:
+        super().__init__(selector)
+        self._answer = answer
+
+    def connected(self) -> None:
+        """What is behind it does not notice."""
+
+    def received(self, data: bytes) -> None:
+        self.write(self._answer(data))
 
 
 class Rfc2217Wire(TcpWire):
@@ -148,6 +167,10 @@ class PtyWire:
         os.set_blocking(self._master, False)
         self.path = os.ttyname(self._slave)
         selector.register(self._master, selectors.EVENT_READ, self._read)
+
+    @property
+    def two_stop_bits(self) -> bool:
+        return bool(termios.tcgetattr(self._slave)[2] & termios.CSTOPB)
 
     def send(self, data: bytes) -> None:
         with suppress(BlockingIOError):  # nobody is listening

@@ -16,6 +16,10 @@ class TraceError(ValueError):
     """The readings do not show idle, active, idle."""
 
 
+class NegativeCurrentError(TraceError):
+    pass
+
+
 @dataclass(frozen=True)
 class Step:
     """Each slice holds only readings that lie wholly inside its stretch."""
@@ -29,6 +33,8 @@ class Step:
 
 def find_step(readings_a: Readings, idle_readings: int, min_height_a: float) -> Step:
     """Takes up to `idle_readings` on each side, the nearest to the window."""
+    if np.sort(readings_a)[MIN_READINGS - 1] < -min_height_a:
+        raise NegativeCurrentError("the current reads negative")
     idle_a = np.median(readings_a[:MIN_READINGS])
     peak_a = np.sort(readings_a)[-MIN_READINGS]
     if peak_a - idle_a < min_height_a:

@@ -1,7 +1,7 @@
 """A run's uncertainty budget, in the manner of the GUM (JCGM 100)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
@@ -10,6 +10,9 @@ from scipy.special import stdtrit
 from lab_server.analysis.energy import Energy
 
 COVERAGE = 0.95
+MAX_REPEATS = 40
+SCATTER_MARGIN = 1.25
+"""A run's own scatter may come out above the pooled one."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Tolerances:
     supply_v: float
     series_ohms: float
     meter_gain: float
-    meter_offset_a: float
+    meter_offset_drift_a: float
     time_base: float
     loop_s: float
     """Of one operation's time, from the resolution of the mote's stopwatch."""
@@ -55,8 +58,8 @@ def budget(
         "supply_voltage": uj_per_v * tolerances.supply_v,
         "shunt": uj_per_v * (active_a + idle_a) * tolerances.series_ohms,
         "meter_gain": (uj_per_active_a * active_a - uj_per_idle_a * idle_a) * tolerances.meter_gain,
-        # A true offset would cancel against idle, but this figure also bounds non-linearity.
-        "meter_offset": uj_per_active_a * tolerances.meter_offset_a,
+        # The offset itself cancels against idle; what it moves by meanwhile does not.
+        "meter_offset": uj_per_active_a * tolerances.meter_offset_drift_a,
         "time_base": energy_uj * tolerances.time_base,
         "idle_drift": uj_per_idle_a * drift_a / 2,
         "loop_correction": energy_uj * tolerances.loop_s / operation_s,
@@ -68,10 +71,34 @@ def budget(
     ]
 
 
-def expanded_uj(terms: Sequence[Term]) -> float:
-    """The 95% half-width, with Welch and Satterthwaite's effective degrees of freedom."""
-    variance = sum(term.standard_uj**2 for term in terms)
-    shakiness = sum(
-        term.standard_uj**4 / term.degrees_of_freedom for term in terms if term.degrees_of_freedom
-    )
+def half_width(parts: Iterable[tuple[float, float | None]]) -> float:
+    """The 95% half-width of independent (standard uncertainty, degrees of freedom) parts.
+
+    The effective degrees of freedom are Welch and Satterthwaite's.
+    """
+    listed = list(parts)
+    variance = sum(standard**2 for standard, _ in listed)
+    shakiness = sum(standard**4 / degrees for standard, degrees in listed if degrees)
     return student_t(variance**2 / shakiness if shakiness else math.inf) * math.sqrt(variance)
+
+
+def expanded_uj(terms: Sequence[Term]) -> float:
+    return half_width((term.standard_uj, term.degrees_of_freedom) for term in terms)
+
+
+def pooled_scatter(groups: Iterable[Sequence[float]]) -> tuple[float, int]:
+    """The relative standard deviation within groups, and its degrees of freedom."""
+    usable = [group for group in groups if len(group) > 1]
+    degrees = sum(len(group) - 1 for group in usable)
+    squares = sum((len(group) - 1) * (stdev(group) / fmean(group)) ** 2 for group in usable)
+    return math.sqrt(squares / degrees) if degrees else 0.0, degrees
+
+
+def repeats_needed(scatter: float, precision: float, at_least: int) -> int:
+    """To be fixed before a run. Stopping once its own scatter looks small would flatter it."""
+    count = at_least
+    while count < MAX_REPEATS and (
+        student_t(count - 1) * SCATTER_MARGIN * scatter > precision * math.sqrt(count)
+    ):
+        count += 1
+    return count

@@ -4,7 +4,7 @@ from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Engine, select
 
-from lab_server.api import algorithms, benches, jobs, problems, runs
+from lab_server.api import algorithms, benches, comparisons, jobs, problems, runs
 from lab_server.api.common import DatabaseSession
 from lab_server.api.limits import BodyLimit
 from lab_server.resources import VERSION
@@ -21,7 +21,7 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.engine = engine
     app.add_middleware(BodyLimit)
     problems.install(app)
-    for module in (jobs, runs, algorithms, benches):
+    for module in (jobs, runs, comparisons, algorithms, benches):
         app.include_router(module.router, prefix="/api/v1")
 
     @app.get("/healthz", tags=["service"])

@@ -1,10 +1,10 @@
 """The benches that the lab knows."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from lab_server.api.common import DatabaseSession, Page
 from lab_server.storage import models
@@ -15,7 +15,8 @@ router = APIRouter(tags=["benches"])
 
 class Bench(BaseModel):
     name: str
-    status: Literal["idle", "busy", "offline"]
+    status: Literal["idle", "busy", "offline", "faulty"]
+    fault: str | None
     job_id: int | None = Field(description="The job that it is running, or will go on with.")
     source: str
     mote: str
@@ -31,12 +32,10 @@ def list_benches(session: DatabaseSession) -> Page[Bench]:
     running = (models.Job.bench == models.Bench.name) & (models.Job.status == "running")
     query = select(models.Bench.__table__, models.Job.id.label("job_id"))
     rows = session.execute(query.outerjoin(models.Job, running).order_by(models.Bench.name))
-    return Page(
-        items=[
-            Bench(
-                **row._asdict(),
-                status="offline" if row.name not in online else "busy" if row.job_id else "idle",
-            )
-            for row in rows
-        ]
-    )
+
+    def status(row: Row[Any]) -> Any:
+        if row.name not in online:
+            return "offline"
+        return "faulty" if row.fault else "busy" if row.job_id else "idle"
+
+    return Page(items=[Bench(**row._asdict(), status=status(row)) for row in rows])

@@ -36,6 +36,7 @@ class Job(BaseModel):
     runs_done: int
     bench_seconds: float = Field(description="What a physical bench spent, or would have.")
     skipped: list[dict[str, Any]] = Field(description="Points that cannot exist, with `reason`.")
+    waiting_for: str | None = Field(description="What a person has to do at the bench now.")
     failed_step: str | None
     error: str | None
     cancel_requested: bool

@@ -16,7 +16,7 @@ from lab_server.errors import LabError
 from lab_server.resources import FIRMWARE
 
 HARNESS_SOURCES = tuple(
-    f"harness/{name}.c" for name in ("main", "link", "crc32", "call", "workload")
+    f"harness/{name}.c" for name in ("main", "link", "crc32", "call", "workload", "task", "plan")
 )
 ALGORITHM_SYMBOLS = ("mode_setup", "mode_encrypt", "mode_decrypt", "mode_state")
 STACK_RESERVE_BYTES = 256

@@ -57,7 +57,7 @@ TOOLCHAINS = {
         linker=_AVR_GCC,
         # With room to spare, so that we and not the linker say by how much an image is too large.
         link_flags=("-mmcu=atmega128", "-Wl,--gc-sections,--defsym=__DATA_REGION_LENGTH__=0xff00"),
-        board_sources=("boards/micaz/board.c", "boards/micaz/handlers.S"),
+        board_sources=("boards/micaz/board.c", "boards/micaz/store.c", "boards/micaz/handlers.S"),
         sizing_flags=("-nostartfiles", "-Wl,--defsym=__do_clear_bss=0,--defsym=__do_copy_data=0"),
     ),
     "telosb": Toolchain(
@@ -73,7 +73,7 @@ TOOLCHAINS = {
         ),
         linker=Program(("ld.lld-19", "ld.lld"), "lld-19"),
         link_flags=("-T", "boards/telosb/link.ld", "--gc-sections", "--nmagic"),
-        board_sources=("boards/telosb/board.c", "boards/telosb/start.S"),
+        board_sources=("boards/telosb/board.c", "boards/telosb/store.c", "boards/telosb/start.S"),
         library_sources=("boards/telosb/libc/string.S", "boards/telosb/libc/arithmetic.S"),
     ),
     "host": Toolchain(
@@ -82,6 +82,6 @@ TOOLCHAINS = {
         compile_flags=(),
         linker=_GCC,
         link_flags=("-Wl,--wrap=cipher_encrypt,--wrap=cipher_decrypt",),
-        board_sources=("boards/host/board.c",),
+        board_sources=("boards/host/board.c", "boards/host/store.c"),
     ),
 }

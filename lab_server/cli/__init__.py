@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from instruments.errors import BenchError
-from lab_server.cli import benches, check, demo, jobs, serve
+from lab_server.cli import benches, check, demo, doctor, jobs, serve
 from lab_server.errors import LabError
 from lab_server.resources import VERSION
 
@@ -23,6 +23,7 @@ for command in (
     jobs.cancel,
     jobs.export,
     check.check,
+    doctor.doctor,
     benches.virtual_bench,
 ):
     app.command()(command)

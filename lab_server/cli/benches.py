@@ -30,15 +30,20 @@ def virtual_bench(
     seed: Annotated[int, typer.Option(help="Picks the instruments' errors and noise.")] = 1,
     ideal: Annotated[bool, typer.Option("--ideal", help="Instruments with no error.")] = False,
     real_time: Annotated[bool, typer.Option("--real-time", help="Use the wall clock.")] = False,
+    detached: Annotated[
+        bool, typer.Option("--detached", help="A TelosB that a hub and a relay move.")
+    ] = False,
 ) -> None:
     """Run a virtual bench alone, and write the bench file that reaches it."""
     name = name or f"virtual-{mote}"
     if not re.fullmatch(BENCH_NAME, name):
         raise LabError(f"a bench's name has letters, digits, '.', '_' and '-', unlike {name!r}")
+    if detached and mote != Mote.TELOSB:
+        raise LabError("--detached is for a TelosB, since only a person can move a MICAz")
     output = output or Path(f"{name}.toml")
     if output.is_file() and b'id = "simulated-' not in output.read_bytes():
         raise LabError(f"{output} is not a virtual bench's file, so it is left alone")
-    flags = ["--ideal"] * ideal + ["--real-time"] * real_time
+    flags = ["--ideal"] * ideal + ["--real-time"] * real_time + ["--detached"] * detached
     with (
         suppress(KeyboardInterrupt),
         children.virtual_bench(mote, name, output, seed, flags) as bench,

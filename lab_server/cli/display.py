@@ -87,6 +87,8 @@ def wait_for(client: Client, jobs: list[Json]) -> list[Json]:
         bar = progress.add_task("queued")
         for job_id in latest:
             for job in client.follow(job_id):
+                if job["waiting_for"] not in (None, latest[job_id]["waiting_for"]):
+                    progress.console.print(Text(f"At {job['bench']}: {job['waiting_for']}."))
                 latest[job_id] = job
                 progress.update(
                     bar,

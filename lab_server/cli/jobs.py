@@ -43,7 +43,7 @@ def require_success(job: Json) -> None:
 
 def jobs(limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 50) -> None:
     """List jobs, newest first."""
-    shown = ("id", "status", "source", "mote", "bench", "name", "error")
+    shown = ("id", "status", "source", "mote", "bench", "name", "waiting_for", "error")
     print_table(
         (*shown, "runs"),
         (

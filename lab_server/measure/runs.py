@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from instruments.bench import Bench
-from instruments.mote.protocol import Loaded, Timing, Workload
+from instruments.circuit import Circuit, certificates_overdue
+from instruments.mote.protocol import Loaded, Timing
 from lab_server.analysis.uncertainty import Term, Tolerances, budget, expanded_uj
+from lab_server.catalogue import Algorithm
+from lab_server.measure.tasks import Experience, Rehearsal, Task
 from lab_server.measure.windows import Repeat
 
-LEAD_TOLERANCE_OHMS = 0.3
 CRYSTAL_TOLERANCE = 100e-6
 
 
@@ -36,7 +38,9 @@ class Figures:
 
 @dataclass(frozen=True)
 class Measurement:
+    task: Task
     figures: Figures
+    circuit: Circuit
     budget: list[Term]
     warnings: list[str]
     repeats: list[Repeat]
@@ -46,31 +50,32 @@ class Measurement:
 
 def summarise(
     bench: Bench,
-    workload: Workload,
-    loaded: Loaded,
-    timing: Timing,
+    algorithm: Algorithm,
+    task: Task,
+    rehearsal: Rehearsal,
     repeats: list[Repeat],
-    supply_v: float,
-    precision: float,
+    experience: Experience,
 ) -> Measurement:
+    loaded, timing, workload = rehearsal.loaded, rehearsal.timing, task.workload(algorithm)
+    circuit = bench.circuit(task.point.supply_v)
     energies = [repeat.energy for repeat in repeats]
     tolerances = Tolerances(
-        supply_v=bench.supply.tolerance_v(supply_v),
-        series_ohms=LEAD_TOLERANCE_OHMS,
+        supply_v=circuit.tolerance_v,
+        series_ohms=circuit.tolerance_ohms,
         meter_gain=bench.meter_settings.gain_tolerance,
-        meter_offset_a=bench.meter_settings.offset_tolerance_a,
+        meter_offset_drift_a=bench.meter_settings.offset_drift_a,
         time_base=CRYSTAL_TOLERANCE,
         loop_s=2 / timing.tick_hz / timing.iterations,  # a tick in the window, one in the loop
     )
-    terms = budget(energies, supply_v, bench.series_ohms, tolerances)
+    terms = budget(energies, circuit.supply_v, circuit.series_ohms, tolerances)
 
     energies_uj = [energy.net_j * 1e6 for energy in energies]
     time_ms = fmean(energy.operation_s for energy in energies) * 1e3
     active_a = fmean(energy.active_a for energy in energies)
     window_cycles = fmean(repeat.span.cycles for repeat in repeats)
     figures = Figures(
-        mote_v=supply_v - bench.series_ohms * active_a,
-        shunt_ohms=bench.series_ohms,
+        mote_v=circuit.supply_v - circuit.series_ohms * active_a,
+        shunt_ohms=circuit.series_ohms,
         energy_uj=fmean(energies_uj),
         energy_u95_uj=expanded_uj(terms),
         energy_sd_uj=stdev(energies_uj),
@@ -86,5 +91,11 @@ def summarise(
         repeats=len(repeats),
         stack_bytes=loaded.stack_bytes,
     )
-    missed = expanded_uj(terms[:1]) > precision * figures.energy_uj
-    return Measurement(figures, terms, ["precision_missed"] * missed, repeats, loaded, timing)
+    warnings = {
+        "precision_missed": expanded_uj(terms[:1])
+        > experience.request.precision * figures.energy_uj,
+        "calibration_overdue": certificates_overdue(bench.file),
+        "bench_calibration_unused": bench.file.calibration and not bench.calibration,
+    }
+    codes = [code for code, applies in warnings.items() if applies]
+    return Measurement(task, figures, circuit, terms, codes, repeats, loaded, timing)

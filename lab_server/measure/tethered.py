@@ -1,79 +1,112 @@
-"""Measuring one image on a bench whose serial link stays up."""
+"""Measuring on a bench whose serial link stays up and does not power the mote."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from instruments.bench import Bench
-from instruments.errors import BenchError
+from instruments.handover import Operator
+from instruments.meters import OverloadError
 from instruments.mote.harness import Harness
 from instruments.mote.protocol import Timing
 from lab_server.build.images import Image
 from lab_server.measure import checks
 from lab_server.measure.failures import step
 from lab_server.measure.runs import Measurement, summarise
-from lab_server.measure.windows import Repeat, measure_window
-from lab_server.sweep.points import Point
-from lab_server.sweep.request import JobRequest
+from lab_server.measure.tasks import CLOCK_TOLERANCE, Experience, Rehearsal, Task, rehearse
+from lab_server.measure.windows import (
+    SLEEP_OVERRUN_S,
+    Repeat,
+    analyse_window,
+    check_drift,
+    schedule,
+)
 
-CLOCK_TOLERANCE = 0.01
+START_LATENCY_S = 0.1
+"""From the mote's falling asleep to the meter's first reading."""
 TRIAL_MARGIN = 1.1
-"""The trial may not have met the slowest of the inputs."""
+"""The mote's trial may not have met the slowest of the inputs."""
+SETTLED = 0.001
+"""Of the current step: how little idle has to move across a window."""
+SETTLING_TRIES = 10
 
 
-class TetheredSession:
-    """Flashes the image, and checks its known answers."""
-
-    def __init__(self, bench: Bench, image: Image, host: Harness) -> None:
+class Tethered:
+    def __init__(
+        self, bench: Bench, image: Image, host: Harness, experience: Experience, operator: Operator
+    ) -> None:
         self._bench = bench
         self._image = image
         self._host = host
-        with step("flash"):
-            bench.flash(image.intel_hex)
-        self._greet()
+        self._experience = experience
+        self._operator = operator
+        self._settled = False
 
-    def measure(
-        self, point: Point, request: JobRequest, between_repeats: Callable[[], None]
-    ) -> Measurement:
-        bench, algorithm = self._bench, self._image.algorithm
-        workload = point.workload(algorithm)
-        if bench.supply_v != point.supply_v:
-            with step("power"):
+    def measure(self, tasks: list[Task]) -> Iterator[Measurement]:
+        """One for each task, in order."""
+        with step("flash"):
+            self._bench.flash(self._image.intel_hex)
+        self._greet()
+        for task in tasks:
+            with step("measure"), self._bench.explaining_silence():
+                try:
+                    yield self._measure(task)
+                except OverloadError:
+                    self._experience.note_peak(task.point, self._bench.meter_settings.range_a)
+                    self._bench.supply.check_regulation()
+                    raise
+
+    def _measure(self, task: Task) -> Measurement:
+        experience, point = self._experience, task.point
+        if experience.peak_a(point) is None:
+            trial = Task(point, number=None)
+            (window,) = self._repeats(trial, self._prepare(trial).timing, 1)
+            experience.note_peak(point, max(window.acquired.burst.readings_a))
+
+        rehearsal = self._prepare(task)
+        repeats = self._repeats(task, rehearsal.timing, experience.repeats(task))
+        self._bench.supply.check_regulation()
+        experience.learn(point, repeats)
+        return summarise(self._bench, self._image.algorithm, task, rehearsal, repeats, experience)
+
+    def _prepare(self, task: Task) -> Rehearsal:
+        bench, point = self._bench, task.point
+        with step("power"):
+            bench.select_range(self._experience.peak_a(point) or bench.board.active_range_a[1])
+            if bench.power.volts != point.supply_v:
                 bench.power_on(point.supply_v)
-            self._greet()
-        with step("check"):
-            checks.check_against_host(self._mote, self._host, algorithm, workload)
-            loaded = checks.load_workload(self._mote, self._host, workload)
-        with step("measure"):
-            timing = self._time(point, request.window_s)
-            repeats = self._repeats(timing, point, request.min_repeats, between_repeats)
-            bench.supply.check_regulation()
-        return summarise(
-            bench, workload, loaded, timing, repeats, point.supply_v, request.precision
-        )
+                self._greet()
+        window_s = self._experience.window_s(task)
+        return rehearse(bench, self._mote, self._host, self._image.algorithm, task, window_s)
 
     def _greet(self) -> None:
+        self._settled = False
         with step("check"):
             self._mote = self._bench.greet(self._image.identity)
             checks.check_known_answers(self._mote, self._image.algorithm)
 
-    def _time(self, point: Point, window_s: float) -> Timing:
-        self._bench.check_limits(point.supply_v, point.clock_hz)
-        timing = self._mote.time(point.clock_hz, window_s)
-        if abs(timing.clock_hz / point.clock_hz - 1) > CLOCK_TOLERANCE:
-            raise BenchError(
-                f"the mote's clock reaches {timing.clock_hz} Hz, not {point.clock_hz}. "
-                "Ask for a lower clock_hz or a higher supply_v"
-            )
-        return timing
-
-    def _repeats(
-        self, timing: Timing, point: Point, count: int, between_repeats: Callable[[], None]
-    ) -> list[Repeat]:
+    def _repeats(self, task: Task, timing: Timing, count: int) -> list[Repeat]:
         repeats: list[Repeat] = []
         longest_s = timing.expected_window_s * TRIAL_MARGIN
+        tries = SETTLING_TRIES
         while len(repeats) < count:
-            between_repeats()
-            repeats.append(
-                measure_window(self._bench, self._mote, timing, point.supply_v, longest_s)
-            )
-            longest_s = repeats[-1].window_s * (1 + CLOCK_TOLERANCE)
+            self._operator.check_in()
+            repeat = self._window(timing, task.point.supply_v, longest_s)
+            longest_s = repeat.window_s * (1 + CLOCK_TOLERANCE)
+            quiet_a = SETTLED * repeat.height_a + self._bench.meter_settings.offset_drift_a
+            tries -= 1
+            self._settled |= repeat.drift_a < quiet_a or tries == 0
+            if self._settled:
+                check_drift(repeat)
+                repeats.append(repeat)
+            else:
+                self._bench.clock.wait(self._bench.file.mote.settle_s)
         return repeats
+
+    def _window(self, timing: Timing, supply_v: float, longest_s: float) -> Repeat:
+        bench = self._bench
+        plan = schedule(bench, longest_s, START_LATENCY_S)
+        bench.meter.arm(plan.readings, plan.nplc)
+        self._mote.run(plan.sleep_before_s, plan.sleep_after_s)
+        awake_s = bench.clock.now_s() + plan.sleep_before_s + longest_s + plan.sleep_after_s
+        acquired = bench.acquire(plan.readings, plan.nplc)
+        bench.clock.wait(awake_s + 2 * SLEEP_OVERRUN_S - bench.clock.now_s())
+        return analyse_window(bench, acquired, self._mote.report(), timing, supply_v)

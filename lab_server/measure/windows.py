@@ -1,23 +1,29 @@
-"""One idle-active-idle window on a tethered bench: its timing, its readings and their checks."""
+"""One idle-active-idle window: when to take its readings, and what they must show."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from instruments.bench import Bench
+from instruments.bench import Acquired, Bench
 from instruments.errors import BenchError, GlitchError
-from instruments.meters import Burst
-from instruments.mote.harness import Harness
 from instruments.mote.protocol import Span, Timing
 from lab_server.analysis.energy import Energy, energy_per_operation
-from lab_server.analysis.steps import GUARD_READINGS, Step, TraceError, find_step
+from lab_server.analysis.steps import (
+    GUARD_READINGS,
+    NegativeCurrentError,
+    Readings,
+    Step,
+    TraceError,
+    find_step,
+)
 
 IDLE_READINGS = 6
-START_LATENCY_S = 0.1
-"""From the mote's falling asleep to the meter's first reading."""
 SLEEP_OVERRUN_S = 0.02
 """A mote rounds each sleep up to its timer's tick, and then starts its oscillator."""
+MAX_DRIFT = 0.02
+MAX_RIPPLE = 0.1
+"""Both as shares of the current step."""
 
 
 @dataclass(frozen=True)
@@ -30,60 +36,76 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Repeat:
-    burst: Burst
-    nplc: float
+    acquired: Acquired
     span: Span
     window_s: float
     step: Step
     energy: Energy
 
+    @property
+    def drift_a(self) -> float:
+        return abs(self.energy.idle_after_a - self.energy.idle_before_a)
 
-def schedule(bench: Bench, longest_window_s: float) -> Schedule:
-    """One burst that starts and ends in sleep, however fast or slow the meter turns out to be."""
+    @property
+    def height_a(self) -> float:
+        return self.energy.active_a - self.energy.idle_a
+
+
+def schedule(bench: Bench, longest_window_s: float, lateness_s: float) -> Schedule:
+    """One burst that starts and ends in sleep, however fast or slow the meter turns out to be.
+
+    The burst may start up to `lateness_s` after the sleep does. The aperture grows until the
+    burst fits the meter's memory.
+    """
     for nplc in (1, 10, 100):
         fastest_s = nplc / bench.file.mains_hz
         slowest_s = fastest_s + bench.meter_settings.max_dead_time_s
         margin = IDLE_READINGS + GUARD_READINGS
-        before_s = START_LATENCY_S + margin * slowest_s
+        before_s = lateness_s + margin * slowest_s
         readings = math.ceil((before_s + SLEEP_OVERRUN_S + longest_window_s) / fastest_s) + margin
-        if readings <= bench.meter.memory_readings:
+        # Bursts of over 8 s would also outlast a GPIB adapter's patience for their dead time.
+        if readings <= min(bench.meter.memory_readings, 512):
             break
-    after_s = START_LATENCY_S + readings * slowest_s - before_s - longest_window_s
+    after_s = lateness_s + readings * slowest_s - before_s - longest_window_s
     return Schedule(nplc, readings, before_s, after_s)
 
 
-def measure_window(
-    bench: Bench, mote: Harness, timing: Timing, supply_v: float, longest_window_s: float
-) -> Repeat:
-    plan = schedule(bench, longest_window_s)
-    aperture_s = plan.nplc / bench.file.mains_hz
-    bench.meter.arm(plan.readings, plan.nplc)
-    mote.run(plan.sleep_before_s, plan.sleep_after_s)
-    awake_s = bench.clock.now_s() + plan.sleep_before_s + longest_window_s + plan.sleep_after_s
-    bench.meter.start()
-    bench.clock.wait(plan.readings * aperture_s)
-    burst = bench.meter.fetch()
-    bench.clock.wait(awake_s + 2 * SLEEP_OVERRUN_S - bench.clock.now_s())
-    return analyse_window(bench, burst, plan.nplc, mote.report(), timing, supply_v)
+def locate_step(bench: Bench, acquired: Acquired) -> Step:
+    try:
+        readings_a = np.array(acquired.burst.readings_a)
+        return find_step(readings_a, IDLE_READINGS, bench.board.active_range_a[0] / 2)
+    except NegativeCurrentError as error:
+        raise BenchError(f"{error}. Swap the leads at the meter") from error
+    except TraceError as error:
+        raise GlitchError(
+            f"{error}. Either the mote reset or hung, or it has power past the meter. "
+            "Check the leads' contacts, and that USB cannot power it"
+        ) from error
 
 
 def analyse_window(
-    bench: Bench, burst: Burst, nplc: float, span: Span, timing: Timing, supply_v: float
+    bench: Bench, acquired: Acquired, span: Span, timing: Timing, supply_v: float
 ) -> Repeat:
-    readings_a = np.array(burst.readings_a)
-    try:
-        step = find_step(readings_a, IDLE_READINGS, bench.board.active_range_a[0] / 2)
-    except TraceError as error:
-        raise GlitchError(
-            f"{error}. Check that all of the mote's current goes through the meter"
-        ) from error
-
-    window_s = span.ticks / timing.tick_hz
+    step, circuit = locate_step(bench, acquired), bench.circuit(supply_v)
+    readings_a = np.array(acquired.burst.readings_a)
     operation_s = (span.ticks - timing.empty_loop.ticks) / timing.tick_hz / timing.iterations
-    energy = energy_per_operation(readings_a, step, operation_s, supply_v, bench.series_ohms)
+    energy = energy_per_operation(
+        readings_a, step, operation_s, circuit.supply_v, circuit.series_ohms
+    )
+    repeat = Repeat(acquired, span, span.ticks / timing.tick_hz, step, energy)
     _check_levels(bench, energy)
-    _check_duration(bench, step, nplc, window_s)
-    return Repeat(burst, nplc, span, window_s, step, energy)
+    _check_flatness(repeat, readings_a)
+    _check_duration(bench, repeat)
+    return repeat
+
+
+def check_drift(repeat: Repeat) -> None:
+    """Less than this only widens the interval."""
+    if repeat.drift_a > MAX_DRIFT * repeat.height_a:
+        raise GlitchError(
+            f"idle moved by {repeat.drift_a * 1e6:.0f} uA across one window. Let the mote settle "
+            "(`settle_s` in the bench file), and look for a floating pin or a leak"
+        )
 
 
 def _check_levels(bench: Bench, energy: Energy) -> None:
@@ -101,13 +123,21 @@ def _check_levels(bench: Bench, energy: Energy) -> None:
         )
 
 
-def _check_duration(bench: Bench, step: Step, nplc: float, window_s: float) -> None:
-    """The step's length is a check of the mote's clock that owes nothing to the mote."""
-    aperture_s = nplc / bench.file.mains_hz
-    shortest_s = (step.length_readings - 0.5) * aperture_s * 0.99
-    longest_s = (step.length_readings + 0.5) * (aperture_s + bench.meter_settings.max_dead_time_s)
-    if not shortest_s <= window_s <= longest_s:
+def _check_flatness(repeat: Repeat, readings_a: Readings) -> None:
+    if np.ptp(readings_a[repeat.step.active]) > MAX_RIPPLE * repeat.height_a:
         raise GlitchError(
-            f"the mote timed its window at {window_s:.3f} s, but the current step lasted "
+            "the current changed in the middle of a window, so the mote may have got power past "
+            "the meter. Check the leads' contacts, and that USB cannot power it"
+        )
+
+
+def _check_duration(bench: Bench, repeat: Repeat) -> None:
+    """The step's length, and the host's clock, check the mote's and owe nothing to it."""
+    length, acquired = repeat.step.length_readings, repeat.acquired
+    shortest_s = (length - 0.5) * 0.99 * acquired.nplc / bench.file.mains_hz
+    longest_s = (length + 0.5) * acquired.interval_s
+    if not shortest_s <= repeat.window_s <= longest_s:
+        raise GlitchError(
+            f"the mote timed its window at {repeat.window_s:.3f} s, but the current step lasted "
             f"{shortest_s:.3f} to {longest_s:.3f} s. Check the mote's crystal, and mains_hz"
         )

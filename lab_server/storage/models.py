@@ -30,6 +30,7 @@ class Base(DeclarativeBase):
             "pk": "%(table_name)s_pkey",
             "fk": "%(table_name)s_%(column_0_name)s_fkey",
             "uq": "%(table_name)s_%(column_0_N_name)s_key",
+            "ix": "%(table_name)s_%(column_0_N_name)s_index",
             "ck": "%(table_name)s_%(constraint_name)s",
         }
     )
@@ -55,6 +56,7 @@ class Bench(Base):
     source: Mapped[str]
     supply: Mapped[str]
     meter: Mapped[str]
+    fault: Mapped[str | None]
     started_at: Mapped[datetime]
 
 
@@ -81,6 +83,8 @@ class Job(Base):
     runs_total: Mapped[int]
     runs_done: Mapped[int] = mapped_column(default=0)
     bench_seconds: Mapped[float] = mapped_column(default=0.0)
+    waiting_for: Mapped[str | None]
+    """What a person has to do at the bench."""
     failed_step: Mapped[str | None]
     error: Mapped[str | None]
     cancel_requested: Mapped[bool] = mapped_column(default=False)
@@ -152,6 +156,19 @@ class Run(Base):
 
     details: Mapped["RunDetails"] = relationship()
     windows: Mapped[list["Repeat"]] = relationship(order_by="Repeat.number")
+
+
+class Reference(Base):
+    """A run of the fixed loop. Their scatter through a job is the bench's drift."""
+
+    __tablename__ = "reference_runs"
+
+    id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
+    job_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("jobs.id"), index=True)
+    conditions: Mapped[str]
+    energy_per_cycle_nj: Mapped[float]
+    idle_ma: Mapped[float]
+    measured_at: Mapped[datetime]
 
 
 class RunDetails(Base):

@@ -4,30 +4,39 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
+from pydantic_core import to_jsonable_python
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
-from instruments.bench import CURRENT_LIMIT_A, Bench
+from instruments.bench import Bench
+from instruments.power import CURRENT_LIMIT_A
 from lab_server.build.images import Image
 from lab_server.measure.checks import SEED
 from lab_server.measure.runs import Measurement
 from lab_server.measure.windows import Repeat
 from lab_server.resources import VERSION
 from lab_server.storage import models
-from lab_server.sweep.points import Point
 
 IDLE = "the board's sleep state, with radio and LEDs off, measured before and after every window"
 
 
+def store_reference(session: Session, job: models.Job, measurement: Measurement) -> None:
+    point, figures = measurement.task.point, measurement.figures
+    session.add(
+        models.Reference(
+            job_id=job.id,
+            conditions=f"{point.supply_v:g} V, {point.clock_hz} Hz, for {point.optimize}",
+            energy_per_cycle_nj=1e3 * figures.energy_uj / figures.cycles,
+            idle_ma=figures.idle_ma,
+            measured_at=datetime.now(UTC),
+        )
+    )
+
+
 def store_run(
-    session: Session,
-    job: models.Job,
-    number: int,
-    point: Point,
-    bench: Bench,
-    image: Image,
-    measurement: Measurement,
+    session: Session, job: models.Job, bench: Bench, image: Image, measurement: Measurement
 ) -> None:
+    point = measurement.task.point
     session.execute(
         insert(models.Image)
         .values(sha256=image.sha256, intel_hex=image.intel_hex, sources=image.sources)
@@ -41,7 +50,7 @@ def store_run(
             **asdict(measurement.figures),
             **asdict(image.footprint),
             job_id=job.id,
-            point=number,
+            point=measurement.task.number,
             source=bench.source,
             bench=bench.file.name,
             mote=mote.kind,
@@ -56,7 +65,7 @@ def store_run(
             measured_at=datetime.now(UTC),
             details=models.RunDetails(
                 budget=[asdict(term) for term in measurement.budget],
-                provenance=_provenance(bench, image, measurement),
+                provenance=_provenance(job, bench, image, measurement),
             ),
             windows=[_repeat(*numbered) for numbered in enumerate(measurement.repeats, 1)],
         )
@@ -64,21 +73,32 @@ def store_run(
     job.runs_done += 1
 
 
-def _provenance(bench: Bench, image: Image, measurement: Measurement) -> dict[str, Any]:
-    return {
+def _provenance(
+    job: models.Job, bench: Bench, image: Image, measurement: Measurement
+) -> dict[str, Any]:
+    file, jobs_temperature_c = bench.file, job.request.get("temperature_c")
+    provenance = {
         "software_version": VERSION,
         "idle": IDLE,
         "firmware": {"sha256": image.sha256, "compiler": image.compiler, "flags": image.flags},
-        "supply": {"identity": bench.supply.identity, "limit_a": CURRENT_LIMIT_A},
+        "supply": {
+            "identity": bench.supply.identity,
+            "calibrated_on": file.supply.calibrated_on,
+            "limit_a": CURRENT_LIMIT_A,
+        },
         "meter": {
             "identity": bench.meter.identity,
-            "mains_hz": bench.file.mains_hz,
-            "lead_ohms": bench.file.meter.lead_ohms,
+            "calibrated_on": file.meter.calibrated_on,
+            "mains_hz": file.mains_hz,
             **asdict(bench.meter_settings),
         },
-        "mote": {"id": bench.file.mote.id, **bench.mote_details, **asdict(measurement.timing)},
+        "circuit": asdict(measurement.circuit),
+        "temperature_c": file.temperature_c if jobs_temperature_c is None else jobs_temperature_c,
+        "warm_up_minutes": file.warm_up_minutes,
+        "mote": {"id": file.mote.id, **bench.mote_details, **asdict(measurement.timing)},
         "inputs": {"seed": SEED, "count": measurement.loaded.inputs},
     }
+    return dict(to_jsonable_python(provenance))
 
 
 def _repeat(number: int, repeat: Repeat) -> models.Repeat:
@@ -93,8 +113,8 @@ def _repeat(number: int, repeat: Repeat) -> models.Repeat:
         window_s=repeat.window_s,
         window_ticks=repeat.span.ticks,
         window_cycles=repeat.span.cycles,
-        nplc=repeat.nplc,
+        nplc=repeat.acquired.nplc,
         step_readings=step.length_readings,
         stretches={name: [part.start, part.stop] for name, part in stretches.items()},
-        readings=repeat.burst.text,
+        readings=repeat.acquired.burst.text,
     )

@@ -129,5 +129,8 @@ class JobRequest(BaseModel):
     precision: Annotated[float, Between(0.00001, 0.5)] = Field(
         0.002, description="The relative half-width that repeatability should reach."
     )
+    temperature_c: Annotated[float, Between(-40, 85)] | None = Field(
+        None, description="Recorded with each run, in place of the bench file's."
+    )
     min_repeats: Annotated[int, Between(3, 100)] = 3
     window_s: Annotated[float, Between(0.2, 60)] = 0.5

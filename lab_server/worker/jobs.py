@@ -4,24 +4,26 @@ import itertools
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 
 from sqlalchemy import Engine, select
 from sqlalchemy.orm import Session
 
-from instruments.bench import Bench, open_bench
+from instruments.bench import open_bench
 from instruments.bench_file import BenchFile
-from instruments.errors import BenchError
+from instruments.errors import BenchError, FaultyBenchError
 from lab_server import queue
-from lab_server.build.images import ImageTooLargeError, build_image
+from lab_server.build.images import Image, ImageTooLargeError, build_image
 from lab_server.build.toolchains import TOOLCHAINS
 from lab_server.errors import LabError
 from lab_server.measure.failures import StepError, step
-from lab_server.measure.host import build_reference, host_harness
-from lab_server.measure.tethered import TetheredSession
-from lab_server.storage.models import Job, Run
-from lab_server.storage.runs import store_run
+from lab_server.measure.host import build_reference
+from lab_server.measure.images import measure_image
+from lab_server.measure.tasks import Experience, Task, with_references
+from lab_server.storage.models import Bench, Job, Run
+from lab_server.storage.runs import store_reference, store_run
 from lab_server.sweep.points import Point
 from lab_server.sweep.request import JobRequest
 
@@ -52,7 +54,8 @@ def run_job(engine: Engine, file: BenchFile, job_id: int, stopping: threading.Ev
 
     outcome: Exception | None = None
     try:
-        runner.run(remaining)
+        if remaining:
+            runner.run(remaining)
     except (_Cancelled, _Interrupted, StepError) as error:
         outcome = error
     except Exception as error:
@@ -62,6 +65,8 @@ def run_job(engine: Engine, file: BenchFile, job_id: int, stopping: threading.Ev
 
 
 class _Runner:
+    """Also the measurement's `Operator`: it speaks to people through the job."""
+
     def __init__(
         self, engine: Engine, file: BenchFile, job: Job, stopping: threading.Event
     ) -> None:
@@ -75,17 +80,29 @@ class _Runner:
         self._stopping = stopping
 
     def run(self, points: dict[int, Point]) -> None:
-        with step("bench"), open_bench(self._file) as bench:
+        with ThreadPoolExecutor(1) as builder, step("bench"), open_bench(self._file) as bench:
             if (bench.source, bench.board.kind) != (self._source, self._mote):
                 raise BenchError(
                     f"the job is for a {self._source} {self._mote}, and this bench is now a "
                     f"{bench.source} {bench.board.kind}"
                 )
-            self._counted_to_s = bench.clock.now_s()
-            for _, group in itertools.groupby(
-                points.items(), lambda item: (item[1].cipher, item[1].mode, item[1].optimize)
-            ):
-                self._run_image(bench, dict(group))
+            bench.check_terminals()
+            self._bench, self._counted_to_s = bench, bench.clock.now_s()
+            experience = Experience(self._request)
+            groups = [
+                list(group)
+                for _, group in itertools.groupby(
+                    with_references(points),
+                    lambda task: (task.point.cipher, task.point.mode, task.point.optimize),
+                )
+            ]
+            upcoming = builder.submit(self._build, groups[0][0].point)
+            for tasks, following in itertools.zip_longest(groups, groups[1:]):
+                build = upcoming
+                if following:  # built while this one is measured
+                    upcoming = builder.submit(self._build, following[0].point)
+                self._measure(tasks, build, experience)
+            self._count_time()
 
     def end(self, outcome: Exception | None) -> None:
         with self._job() as (session, job):
@@ -95,6 +112,8 @@ class _Runner:
                 job.failed_step = outcome.step
                 job.error = str(outcome).replace("\0", "")
                 queue.finish(job, "failed")
+                if isinstance(outcome.__cause__, FaultyBenchError):
+                    session.get_one(Bench, self._file.name).fault = job.error
             elif outcome is None:
                 queue.finish(job, "succeeded")
             elif job.cancel_requested:
@@ -102,41 +121,50 @@ class _Runner:
             else:
                 queue.enqueue(session, job)
 
-    def _run_image(self, bench: Bench, points: dict[int, Point]) -> None:
-        self._check_in(bench)
-        first = next(iter(points.values()))
-        algorithm = first.algorithm(self._mote)
-        with step("build"):
-            try:
-                image = build_image(algorithm, TOOLCHAINS[self._mote], first.optimize)
-            except ImageTooLargeError as error:
-                self._skip(points, str(error))
-                return
-            reference = build_reference(algorithm)
-
-        with host_harness(reference) as host:
-            session = TetheredSession(bench, image, host)
-            for number, point in points.items():
-                measurement = session.measure(point, self._request, lambda: self._check_in(bench))
-                self._count_time(bench)
-                with self._job() as (database, job):
-                    store_run(database, job, number, point, bench, image, measurement)
-
-    def _skip(self, points: dict[int, Point], reason: str) -> None:
+    def ask(self, request: str | None) -> None:
+        if request:
+            logger.warning("At %s: %s.", self._file.name, request)
         with self._job() as (_, job):
-            job.skipped = job.skipped + [asdict(p) | {"reason": reason} for p in points.values()]
-            job.runs_total -= len(points)
+            job.waiting_for = request
 
-    def _check_in(self, bench: Bench) -> None:
-        self._count_time(bench)
+    def check_in(self) -> None:
+        self._count_time()
         with Session(self._engine) as session:
             if session.scalar(select(Job.cancel_requested).where(Job.id == self._job_id)):
                 raise _Cancelled
         if self._stopping.is_set():
             raise _Interrupted
 
-    def _count_time(self, bench: Bench) -> None:
-        now_s = bench.clock.now_s()
+    def _build(self, point: Point) -> Image:
+        algorithm = point.algorithm(self._mote)
+        image = build_image(algorithm, TOOLCHAINS[self._mote], point.optimize)
+        build_reference(algorithm)
+        return image
+
+    def _measure(self, tasks: list[Task], build: Future[Image], experience: Experience) -> None:
+        self.check_in()
+        with step("build"):
+            try:
+                image = build.result()
+            except ImageTooLargeError as error:
+                self._skip([task.point for task in tasks if not task.is_reference], str(error))
+                return
+        with closing(measure_image(self._bench, image, tasks, experience, self)) as measurements:
+            for measurement in measurements:
+                self._count_time()
+                with self._job() as (session, job):
+                    if measurement.task.is_reference:
+                        store_reference(session, job, measurement)
+                    else:
+                        store_run(session, job, self._bench, image, measurement)
+
+    def _skip(self, points: list[Point], reason: str) -> None:
+        with self._job() as (_, job):
+            job.skipped = job.skipped + [asdict(point) | {"reason": reason} for point in points]
+            job.runs_total -= len(points)
+
+    def _count_time(self) -> None:
+        now_s = self._bench.clock.now_s()
         self._bench_seconds += now_s - self._counted_to_s
         self._counted_to_s = now_s
 

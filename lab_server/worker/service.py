@@ -14,12 +14,15 @@ from sqlalchemy.orm import Session
 
 from instruments.bench import open_bench
 from instruments.bench_file import BenchFile
+from instruments.errors import BenchError
 from lab_server import queue
 from lab_server.errors import LabError
 from lab_server.storage import models
 from lab_server.storage.benches import own_bench
 from lab_server.storage.database import connect, libpq_url, migrate
 from lab_server.worker.jobs import run_job
+
+FAULT_POLL_S = 5
 
 
 def work(file: BenchFile, database_url: str, on_ready: Callable[[models.Bench], None]) -> None:
@@ -41,11 +44,22 @@ def _announce(engine: Engine, file: BenchFile) -> models.Bench:
             source=bench.source,
             supply=bench.supply.identity,
             meter=bench.meter.identity,
+            fault=None,
             started_at=datetime.now(UTC),
         )
     with Session(engine) as session, session.begin():
         session.merge(record)
     return record
+
+
+def _sit_out_fault(engine: Engine, file: BenchFile, stopping: threading.Event) -> None:
+    """A faulty bench would fail every job in the queue, so it takes none until it answers again."""
+    with Session(engine) as session:
+        faulty = session.get_one(models.Bench, file.name).fault is not None
+    while faulty and not stopping.wait(FAULT_POLL_S):
+        with suppress(BenchError):
+            _announce(engine, file)
+            faulty = False
 
 
 def _requeue_own_jobs(engine: Engine, name: str) -> list[int]:
@@ -75,6 +89,7 @@ async def _take_jobs(
     @app.task(name=queue.TASK)
     def task(job_id: int) -> None:
         run_job(engine, file, job_id, stopping)
+        _sit_out_fault(engine, file, stopping)
 
     async with app.open_async():
         for entry_id in _requeue_own_jobs(engine, file.name):

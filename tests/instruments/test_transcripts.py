@@ -3,10 +3,12 @@
 from contextlib import closing, contextmanager
 
 import pytest
+import pyvisa
 
+from instruments.bench_file import LinkSection
 from instruments.errors import BenchError
+from instruments.links import SocketLink
 from instruments.meters import Burst, hp34401a
-from instruments.scpi import VisaLink
 from instruments.supplies import e3631a
 from tests.support.transcripts import NoClock, scripted_port
 
@@ -21,11 +23,10 @@ def checked(*lines):
 
 @contextmanager
 def link(*exchanges):
-    with (
-        scripted_port(*exchanges) as port,
-        closing(VisaLink(f"TCPIP0::127.0.0.1::{port}::SOCKET", "@py", 1)) as visa,
-    ):
-        yield visa
+    with scripted_port(*exchanges) as port:
+        section = LinkSection(resource=f"TCPIP0::127.0.0.1::{port}::SOCKET", timeout_s=1)
+        with closing(SocketLink(pyvisa.ResourceManager("@py"), section)) as visa:
+            yield visa
 
 
 def test_the_supply_reads_its_limits_back_before_the_output_goes_on():
@@ -52,7 +53,7 @@ def test_the_supply_reads_its_limits_back_before_the_output_goes_on():
 )
 def test_the_output_stays_off_when_a_limit_reads_back_wrong(reply):
     script = [*SUPPLY, *checked(b"*RST", b"APPL P6V,3.0000,0.1000"), (b"APPL? P6V\n", reply)]
-    with link(*script) as visa, pytest.raises(BenchError, match="stays off"):
+    with link(*script) as visa, pytest.raises(BenchError, match="not used"):
         e3631a.Driver(visa, NoClock()).switch_on(3.0, 0.1)
 
 
@@ -78,7 +79,7 @@ def test_a_burst_of_the_34401a():
         NO_ERROR,
     ) as visa:
         meter = hp34401a.Driver(visa)
-        settings = meter.configure(0.004)
+        settings = meter.configure(meter.range_for(0.004))
         meter.arm(3, nplc=1)
         meter.start()
         burst = meter.fetch()

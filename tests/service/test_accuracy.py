@@ -3,7 +3,8 @@
 import pytest
 
 from instruments.virtual.flaws import Flaws
-from tests.support.benches import MOTES, image_for, virtual_bench
+from tests.support.benches import MOTES, UNATTENDED, image_for, virtual_bench
+from tests.support.people import person
 from tests.support.truth import Witness
 
 
@@ -22,13 +23,11 @@ def worst_case(sign):
     )
 
 
-def measure(lab, mote, flaws, mode="eax", operation="encrypt", mains_hz=50, **fields):
-    with virtual_bench(mote, flaws, mains_hz=mains_hz) as virtual:
+def measure(lab, mote, flaws, mode="eax", operation="encrypt", setup=None, **fields):
+    with virtual_bench(mote, flaws, **setup or {}) as virtual:
         witness = Witness(virtual, image_for(mote, mode), operation)
         (run,) = lab.runs(virtual, modes=mode, operations=operation, **fields)
-    # So the compiler has neither removed the timed work nor hoisted it out of the loop.
-    assert witness.calls == run["iterations"] * run["repeats"]
-    return run, witness.truth
+    return run, witness.truth(run)
 
 
 @pytest.mark.parametrize("mote", MOTES)
@@ -47,7 +46,7 @@ def test_ideal_instruments(lab, mote, mode, operation, record_property):
 @pytest.mark.parametrize("mote", MOTES)
 @pytest.mark.parametrize("sign", [1, -1])
 def test_instruments_at_the_edge_of_their_specifications(lab, mote, sign, record_property):
-    run, truth = measure(lab, mote, worst_case(sign), mains_hz=55 + 5 * sign)
+    run, truth = measure(lab, mote, worst_case(sign), setup={"mains_hz": 55 + 5 * sign})
     record_property("energy_error", run["energy_uj"] / truth.energy_uj - 1)
     assert run["energy_uj"] == pytest.approx(truth.energy_uj, rel=0.005)
     assert run["energy_uj"] != pytest.approx(truth.energy_uj, rel=0.002), "the flaws had no effect"
@@ -81,9 +80,49 @@ def test_the_ends_of_what_a_job_may_ask(lab, fields):
     assert run["cycles"] == pytest.approx(truth.cycles, rel=0.001)
 
 
-def test_a_bench_on_the_wall_clock(lab):
-    with virtual_bench("telosb", real_time=True) as virtual:
-        witness = Witness(virtual, image_for("telosb", "ecb"), "encrypt")
-        (run,) = lab.runs(virtual, modes="ecb", window_s=0.2)
-    assert run["source"] == "simulated"
-    assert run["energy_uj"] == pytest.approx(witness.truth.energy_uj, rel=0.001)
+@pytest.mark.parametrize(
+    "setup",
+    [
+        {"link": "rs232"},
+        {"link": "prologix-usb"},
+        {"link": "prologix-lan"},
+        {"meter": "34461a"},
+        {"relay": True},
+        {"real_time": True},
+        UNATTENDED,
+        UNATTENDED | {"link": "rs232"},
+    ],
+    ids=str,
+)
+def test_every_link_meter_and_wiring(lab, setup):
+    run, truth = measure(lab, "telosb", Flaws(dead_time_s=0.0015), setup=setup)
+    assert (run["source"], run["wiring"]) == ("simulated", setup.get("wiring", "tethered"))
+    assert run["energy_uj"] == pytest.approx(truth.energy_uj, rel=0.001)
+    assert "retried" not in run["warnings"] or "real_time" in setup
+
+
+@pytest.mark.parametrize(("supply_v", "range_a"), [(3.0, 0.01), (3.55, 0.1)])
+def test_the_range_is_chosen_from_a_trial(lab, supply_v, range_a):
+    run, _ = measure(lab, "micaz", Flaws(), supply_v=supply_v)
+    assert lab.get(f"/runs/{run['run_id']}")["provenance"]["meter"]["range_a"] == range_a
+
+
+@pytest.mark.parametrize(
+    ("mote", "setup", "requests"),
+    [
+        ("micaz", {}, ["Lift the MICAz off", "Disconnect the supply lead"]),
+        ("telosb", {"hub": True}, ["Connect the supply lead", "Disconnect the supply lead"]),
+        ("telosb", {"relay": True}, ["Unplug the TelosB", "Plug the TelosB into"]),
+    ],
+)
+def test_a_person_moves_the_mote_once_for_an_image(lab, mote, setup, requests):
+    flaws = Flaws(dead_time_s=0.002, oscillator_error=0.04)
+    with (
+        virtual_bench(mote, flaws, wiring="detached", **setup) as virtual,
+        person(lab, virtual) as seen,
+    ):
+        witness = Witness(virtual, image_for(mote, "eax"), "encrypt")
+        _, run = lab.runs(virtual, message_bytes=[1, 29])
+    assert run["energy_uj"] == pytest.approx(witness.truth(run).energy_uj, rel=0.001)
+    seen = list(dict.fromkeys(request[:15] for request in seen))
+    assert seen[:2] == [request[:15] for request in requests]

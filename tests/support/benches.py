@@ -8,7 +8,7 @@ from elftools.elf.elffile import ELFFile
 
 from instruments.bench import open_bench
 from instruments.bench_file import BenchFile
-from instruments.virtual.bench import VirtualBench
+from instruments.virtual.bench import Setup, VirtualBench
 from instruments.virtual.chip import Watch
 from instruments.virtual.flaws import Flaws
 from lab_server.build.images import build_image
@@ -16,12 +16,13 @@ from lab_server.build.toolchains import TOOLCHAINS
 from lab_server.catalogue import Algorithm
 
 MOTES = ["micaz", "telosb"]
+UNATTENDED = {"wiring": "detached", "relay": True, "hub": True}
 
 
 @contextmanager
 def virtual_bench(mote, flaws=None, **options):
     """Fails the test if the supply is ever fed backwards or too high, or is left on."""
-    virtual = VirtualBench(mote, flaws or Flaws(), **options)
+    virtual = VirtualBench(mote, flaws or Flaws(), Setup(**options))
     thread = threading.Thread(target=virtual.serve)
     thread.start()
     try:
@@ -31,7 +32,8 @@ def virtual_bench(mote, flaws=None, **options):
         thread.join()
     assert not virtual.circuit.fed_backwards
     assert virtual.circuit.highest_v <= 3.6
-    assert not virtual.supply.on
+    assert not virtual.supply.on or virtual.supply.stuck
+    assert not (virtual.setup.relay and virtual.circuit.lead_closed)
 
 
 def bench_file(virtual, name="test", **changes):

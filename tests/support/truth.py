@@ -15,42 +15,62 @@ class Truth:
 class Witness:
     """Takes the power from the circuit, and the cycles from the emulator, in every window.
 
-    It watches the empty function and the timed one by turns, as the firmware goes through them.
+    A window is all that the CPU does between two sleeps. The reference runs, which come first,
+    loop over the empty function, so that is watched until the timed one is first called.
     """
 
     def __init__(self, virtual, image, operation):
         self._circuit, self._chip = virtual.circuit, virtual.mote.chip
-        self._addresses = symbols(image)["timed_nothing"], symbols(image)[f"timed_{operation}"]
-        self._run = virtual.mote.run
+        self._timed = symbols(image)[f"timed_{operation}"]
+        self._chip.signals.watch.address = symbols(image)["timed_nothing"]
+        self._run, virtual.mote.run = virtual.mote.run, self._observe
         self._asleep_w = self._empty_cycles = None
-        self.windows = []
-        self._chip.signals.watch.address = self._addresses[0]
-        virtual.mote.run = self._observe
+        self._pieces, self._windows = [], []
 
     def _observe(self, until_s):
         circuit, watch, activity = self._circuit, self._chip.signals.watch, self._chip.activity
-        power_w, state, clock_hz = (
-            circuit.mote_v * circuit.current_a,
-            activity.state,
-            activity.clock_hz,
-        )
-        calls, cycles = watch.calls, watch.cycles
+        power_w, state = circuit.mote_v * circuit.current_a, activity.state
+        clock_hz, calls, cycles = activity.clock_hz, watch.calls, watch.cycles
         self._run(until_s)
-        if state == State.ASLEEP and circuit.mote.running and watch.calls:
-            if self._empty_cycles is None:
+        if state == State.ASLEEP and circuit.mote.running:
+            if self._empty_cycles is None and watch.calls:
                 self._empty_cycles = watch.cycles / watch.calls
-                watch.address = self._addresses[1]
-            self._asleep_w = power_w
-        elif self._asleep_w is not None and watch.calls > calls:
+                watch.address = self._timed
+            if self._pieces:
+                self._windows.append([sum(column) for column in zip(*self._pieces, strict=True)])
+            self._asleep_w, self._pieces = power_w, []
+        elif self._empty_cycles is not None and watch.calls > calls:
             net_cycles = watch.cycles - cycles - self._empty_cycles * (watch.calls - calls)
             net_uj = (power_w - self._asleep_w) * net_cycles / clock_hz * 1e6
-            self.windows.append((watch.calls - calls, net_cycles, net_uj))
+            self._pieces.append((watch.calls - calls, net_cycles, net_uj))
 
-    @property
-    def calls(self):
-        return sum(calls for calls, _, _ in self.windows)
+    def truth(self, run):
+        """Of the windows that held just the run's iterations. The first also holds a rehearsal.
 
-    @property
-    def truth(self):
-        _, cycles, energy_uj = map(sum, zip(*self.windows, strict=True))
-        return Truth(cycles / self.calls, energy_uj / self.calls)
+        That there are such shows that the compiler has neither removed nor hoisted the work.
+        """
+        windows = [window for window in self._windows if window[0] == run["iterations"]]
+        assert len(windows) >= run["repeats"] - 1
+        calls, cycles, energy_uj = map(sum, zip(*windows, strict=True))
+        return Truth(cycles / calls, energy_uj / calls)
+
+
+def model_energy_uj(virtual, supply_v, run_s, clock_hz, times_s):
+    """From the model's own constants, with its scatter left out: what the repeats scatter about.
+
+    `run_s` and `clock_hz` are as the mote's crystal has them.
+    """
+    mote, flaws = virtual.mote, virtual.mote.flaws
+    true_v = supply_v * (1 + flaws.supply_gain_error) + flaws.supply_offset_v
+    ohms = virtual.meter.shunt_ohms + flaws.lead_ohms
+    true_hz = clock_hz * (1 + flaws.crystal_error)
+    wander = sum(map(mote.wander, times_s)) / len(times_s)
+    others_a = flaws.leak_a * (1 + wander) + (2e-6 if virtual.kind == "micaz" else 0)
+
+    def power_w(cpu_a):
+        siemens = (cpu_a + others_a) / 3
+        return (true_v / (1 + siemens * ohms)) ** 2 * siemens
+
+    active_w = power_w(mote.cpu_a(State.ACTIVE, true_hz) * (1 + flaws.wander * wander))
+    asleep_w = power_w(mote.cpu_a(State.ASLEEP, true_hz))
+    return (active_w - asleep_w) * run_s / (1 + flaws.crystal_error) * 1e6

@@ -55,6 +55,17 @@ static void switch_peripherals_off(void)
     ACSR = _BV(ACD);
 }
 
+bool board_on_usb(void)
+{
+    return false;
+}
+
+void board_link(bool on)
+{
+    PORTE = on ? 0 : _BV(PE0) | _BV(PE1); /* pull-ups */
+    UCSR0B = on ? _BV(RXEN0) | _BV(TXEN0) : 0;
+}
+
 void board_init(void)
 {
     boot_count++;
@@ -62,7 +73,7 @@ void board_init(void)
 
     UBRR0H = 0;
     UBRR0L = CLOCK_HZ / 16 / BAUD - 1;
-    UCSR0B = _BV(RXEN0) | _BV(TXEN0);
+    board_link(true);
 
     ASSR = _BV(AS0);
     board_sleep_ms(CRYSTAL_SETTLING_MS);

@@ -3,8 +3,7 @@
  * the stopwatch runs. */
 #include "board.h"
 
-#include <stdbool.h>
-
+#include "clock.h"
 #include "registers.h"
 
 #define DEFAULT_CLOCK_HZ 4194304UL
@@ -21,6 +20,8 @@ enum {
     OVERFLOW_HANDLER_CYCLES = 19, /* see start.S */
     CRYSTAL_SETTLING_MS = 500,
 
+    USB_PRESENT = 0x04,  /* port 1 */
+    UART_RECEIVE = 0x80, /* port 3 */
     UART_PINS = 0xc0,    /* port 3 */
     FLASH_DATA = 0x02,   /* port 3 */
     FLASH_CLOCK = 0x08,  /* port 3 */
@@ -30,6 +31,7 @@ enum {
 
 const uint32_t board_tick_hz = CRYSTAL_HZ;
 
+uint32_t dco_hz;
 volatile uint16_t cycle_overflows, tick_overflows;
 static uint16_t boot_count __attribute__((section(".noinit")));
 
@@ -116,9 +118,9 @@ uint32_t board_set_clock(uint32_t hz)
         *(try_dco(middle) > hz ? &above : &below) = middle;
     }
     bool nearer_above = try_dco(below) + try_dco(above) < 2 * hz;
-    uint32_t reached_hz = try_dco(nearer_above ? above : below);
-    start_uart(reached_hz);
-    return reached_hz;
+    dco_hz = try_dco(nearer_above ? above : below);
+    start_uart(dco_hz);
+    return dco_hz;
 }
 
 /* No pin floats, which would cost up to 0.8 mA. P3.7 stays an input: the USB buffer drives it. */
@@ -130,6 +132,17 @@ static void switch_peripherals_off(void)
     P4OUT = 0xdd, P4DIR = 0xfd; /* the radio's regulator off; radio and flash not selected */
     P5OUT = 0xff, P5DIR = 0xff; /* LEDs are lit when low */
     P6OUT = 0x00, P6DIR = 0xff;
+}
+
+bool board_on_usb(void)
+{
+    return P1IN & USB_PRESENT;
+}
+
+void board_link(bool on)
+{
+    P3SEL = on ? UART_PINS : 0;
+    P3DIR = on ? P3DIR & ~UART_RECEIVE : P3DIR | UART_RECEIVE;
 }
 
 static void power_flash_down(void)

@@ -1,6 +1,7 @@
 MEMORY {
     ram     (rw) : ORIGIN = 0x1100, LENGTH = 0x2800
-    flash   (rx) : ORIGIN = 0x4000, LENGTH = 0xbfe0
+    flash   (rx) : ORIGIN = 0x4000, LENGTH = 0xae00
+    store   (r)  : ORIGIN = 0xee00, LENGTH = 0x1000 /* clear of the vectors' segment */
     vectors (r)  : ORIGIN = 0xffe0, LENGTH = 0x20
 }
 
@@ -20,4 +21,5 @@ data_in_flash = LOADADDR(.data);
 data_bytes = SIZEOF(.data);
 bss_start = ADDR(.bss);
 bss_bytes = SIZEOF(.bss);
+store_start = ORIGIN(store);
 stack_start = ORIGIN(ram) + LENGTH(ram);

@@ -14,6 +14,7 @@
 #define IE2     BYTE_AT(0x0001)
 #define IFG2    BYTE_AT(0x0003)
 #define ME2     BYTE_AT(0x0005)
+#define P1IN    BYTE_AT(0x0020)
 #define P1OUT   BYTE_AT(0x0021)
 #define P1DIR   BYTE_AT(0x0022)
 #define P2OUT   BYTE_AT(0x0029)
@@ -38,6 +39,9 @@
 #define U1TXBUF BYTE_AT(0x007f)
 
 #define WDTCTL  WORD_AT(0x0120)
+#define FCTL1   WORD_AT(0x0128)
+#define FCTL2   WORD_AT(0x012a)
+#define FCTL3   WORD_AT(0x012c)
 #define MPY     WORD_AT(0x0130)
 #define MAC     WORD_AT(0x0134)
 #define OP2     WORD_AT(0x0138)
@@ -56,6 +60,11 @@
 #define SCG1     0x0080
 #define WDTPW    0x5a00
 #define WDTHOLD  0x0080
+#define FWKEY    0xa500
+#define ERASE    0x0002
+#define WRT      0x0040
+#define FSSEL_1  0x0040
+#define LOCK     0x0010
 #define XT2OFF   0x0080
 #define URXIE1   0x0010
 #define URXIFG1  0x0010

@@ -1,0 +1,1 @@
+"""Measurements of the lab itself. Run each from the checkout: python -m benchmarks.NAME"""

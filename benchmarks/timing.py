@@ -1,0 +1,89 @@
+"""Wall time of a virtual run and of the demo, and the time that a physical bench would spend."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean
+
+from instruments.virtual.flaws import Flaws
+from lab_server.launch.cluster import private_cluster
+from lab_server.storage.database import migrate
+from tests.support.benches import UNATTENDED, virtual_bench
+from tests.support.labs import COMMAND, Lab, microjoule
+
+SWEEP = {
+    "modes": ["eax", "gcm", "gcm:table4", "ocb2", "ccfb-h", "ccm"],
+    "operations": ["encrypt", "decrypt"],
+    "message_bytes": [1, 8, 12, 17, 24, 29, 48, 60],
+}
+
+
+def report(what: str, value: float, most: float, unit: str) -> bool:
+    print(f"{what:52} {value:7.2f} {unit:4} at most {most:g} {'' if value <= most else 'MISSED'}")
+    return value <= most
+
+
+@contextmanager
+def reachable_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+def sweeps() -> Iterator[bool]:
+    with reachable_folder() as folder, private_cluster(folder) as url, Lab.serving(url) as lab:
+        migrate(lab.engine)
+        for mote, setup, most_min in (
+            ("micaz", {}, 8),
+            ("telosb", {}, 8),
+            ("telosb", UNATTENDED, 20),
+        ):
+            with virtual_bench(mote, Flaws.within_specification(1), **setup) as virtual:
+                job, runs = lab.run(virtual, **SWEEP)
+            assert len(runs) == 96, job["error"]
+            bench = f"{mote}, {runs[0]['wiring']}"
+            yield report(
+                f"bench time of 96 runs, {bench}", job["bench_seconds"] / 60, most_min, "min"
+            )
+            if not setup:
+                # From one run to the next in the same image, so with no building or flashing.
+                gaps_s = [
+                    (
+                        datetime.fromisoformat(b["measured_at"])
+                        - datetime.fromisoformat(a["measured_at"])
+                    ).total_seconds()
+                    for a, b in pairwise(runs)
+                    if a["mode"] == b["mode"]
+                ]
+                yield report(f"wall time of a virtual run, {bench}", fmean(gaps_s), 0.5, "s")
+
+
+def demo() -> bool:
+    with reachable_folder() as folder:
+        environment = os.environ | {"MICROJOULE_CACHE": str(folder / "cache")}
+        start_s = time.monotonic()
+        command = [str(COMMAND), "demo", "--exit", "--data", str(folder / "data")]
+        subprocess.run(command, env=environment, capture_output=True, check=True)
+        return report("the demo, with an empty cache", time.monotonic() - start_s, 60, "s")
+
+
+def silent_doctor() -> bool:
+    with reachable_folder() as folder, virtual_bench("telosb", link="rs232") as virtual:
+        virtual.supply.device_clear = virtual.meter.device_clear = lambda: None
+        virtual.supply.stuck = virtual.meter.stuck = True
+        virtual.mote_wire.reachable = False
+        (folder / "bench.toml").write_text(virtual.bench_file("silent"))
+        start_s = time.monotonic()
+        assert microjoule("doctor", "--bench", folder / "bench.toml").stdout.count("FAIL") == 4
+        return report("doctor, when nothing answers", time.monotonic() - start_s, 30, "s")
+
+
+if __name__ == "__main__":
+    sys.exit(not all([*sweeps(), demo(), silent_doctor()]))

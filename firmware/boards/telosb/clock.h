@@ -1,0 +1,9 @@
+#ifndef CLOCK_H
+#define CLOCK_H
+
+#include <stdint.h>
+
+/* What board_set_clock last reached. */
+extern uint32_t dco_hz;
+
+#endif

@@ -1,0 +1,49 @@
+/* The store is eight segments of the MSP430's own flash. The CPU waits while they are written,
+ * which needs 2.7 V. */
+#include <string.h>
+
+#include "board.h"
+#include "clock.h"
+#include "registers.h"
+
+enum { SEGMENT_BYTES = 512 };
+#define TIMING_GENERATOR_HZ 400000UL /* rounding down from this stays within 257 to 476 kHz */
+
+extern volatile uint8_t store_start[];
+
+static void unlock(void)
+{
+    FCTL2 = FWKEY | FSSEL_1 | (uint16_t)(dco_hz / TIMING_GENERATOR_HZ);
+    FCTL3 = FWKEY;
+}
+
+static void lock(void)
+{
+    FCTL1 = FWKEY;
+    FCTL3 = FWKEY | LOCK;
+}
+
+void board_store_erase(void)
+{
+    unlock();
+    for (uint16_t offset = 0; offset < BOARD_STORE_BYTES; offset += SEGMENT_BYTES) {
+        FCTL1 = FWKEY | ERASE;
+        store_start[offset] = 0;
+    }
+    lock();
+}
+
+void board_store_write(uint16_t offset, const void *data, uint16_t size)
+{
+    unlock();
+    FCTL1 = FWKEY | WRT;
+    for (const uint8_t *byte = data; size--;) {
+        store_start[offset++] = *byte++;
+    }
+    lock();
+}
+
+void board_store_read(uint16_t offset, void *data, uint16_t size)
+{
+    memcpy(data, (const uint8_t *)store_start + offset, size);
+}

@@ -1,0 +1,25 @@
+#include "task.h"
+
+#include <stdbool.h>
+
+#include "workload.h"
+
+/* The reference is the empty loop itself, since that is the same code in every image. */
+static bool is_reference;
+
+enum status task_load(struct load_reply *reply, const struct workload *sizes, uint32_t seed)
+{
+    is_reference = sizes->operation == OPERATION_REFERENCE;
+    const struct workload any = {.operation = OPERATION_SETUP};
+    return workload_load(reply, is_reference ? &any : sizes, seed);
+}
+
+struct span task_loop(uint32_t iterations)
+{
+    return (is_reference ? workload_empty_loop : workload_loop)(iterations);
+}
+
+struct span task_overhead(uint32_t iterations)
+{
+    return workload_empty_loop(is_reference ? 0 : iterations);
+}

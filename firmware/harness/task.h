@@ -1,0 +1,13 @@
+/* What a window loops over: a workload, or the reference that tracks a bench's drift. */
+#ifndef TASK_H
+#define TASK_H
+
+#include "protocol.h"
+
+enum status task_load(struct load_reply *reply, const struct workload *sizes, uint32_t seed);
+struct span task_loop(uint32_t iterations);
+
+/* The part of task_loop that is not the operation. */
+struct span task_overhead(uint32_t iterations);
+
+#endif

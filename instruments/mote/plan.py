@@ -1,0 +1,84 @@
+"""A plan that the mote carries out alone. firmware/harness/plan.h is the other half."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+
+from instruments.mote.protocol import Span, Workload
+
+STORE_BYTES = 4096
+HEADER = struct.Struct("<IIHHHH")
+ENTRY = struct.Struct("<II10sHHHH2x")
+RESULT = struct.Struct("<IIII")
+SPAN = struct.Struct("<II")
+CRC = struct.Struct("<I")
+
+
+def _ms(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+@dataclass(frozen=True)
+class Entry:
+    workload: Workload
+    clock_hz: int
+    iterations: int
+    repeats: int
+    prepare_s: float
+    sleep_before_s: float
+    sleep_after_s: float
+
+    def pack(self) -> bytes:
+        times_ms = map(_ms, (self.prepare_s, self.sleep_before_s, self.sleep_after_s))
+        return ENTRY.pack(
+            self.clock_hz, self.iterations, self.workload.pack(), self.repeats, *times_ms
+        )
+
+
+@dataclass(frozen=True)
+class Result:
+    digest: int
+    clock_hz: int
+    overhead: Span
+    windows: list[Span]
+
+
+def result_bytes(repeats: int) -> int:
+    return RESULT.size + repeats * SPAN.size + CRC.size
+
+
+def store_bytes(repeats: list[int]) -> int:
+    """What a plan takes, results included, when its entries have these numbers of repeats."""
+    return HEADER.size + sum(ENTRY.size + result_bytes(count) for count in repeats)
+
+
+@dataclass(frozen=True)
+class Plan:
+    image_id: int
+    seed: int
+    mark_s: float
+    pause_s: float
+    entries: list[Entry]
+
+    @property
+    def size(self) -> int:
+        return store_bytes([entry.repeats for entry in self.entries])
+
+    def pack(self) -> bytes:
+        times_ms = _ms(self.mark_s), _ms(self.pause_s)
+        header = HEADER.pack(self.image_id, self.seed, len(self.entries), *times_ms, 0xFFFF)
+        return header + b"".join(entry.pack() for entry in self.entries)
+
+    def results(self, stored: bytes) -> list[Result]:
+        """Those that the mote finished, up to the first that it did not."""
+        results = []
+        rest = stored[len(self.pack()) :]
+        for entry in self.entries:
+            size = result_bytes(entry.repeats)
+            body, crc, rest = rest[: size - CRC.size], rest[size - CRC.size : size], rest[size:]
+            if CRC.pack(zlib.crc32(body)) != crc:
+                break
+            digest, clock_hz, *overhead = RESULT.unpack_from(body)
+            windows = [Span(*fields) for fields in SPAN.iter_unpack(body[RESULT.size :])]
+            results.append(Result(digest, clock_hz, Span(*overhead), windows))
+        return results

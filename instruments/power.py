@@ -1,0 +1,60 @@
+"""The supply and its series switch: on only within limits, and off on every way out."""
+
+import subprocess
+
+from instruments.bench_file import SupplySection
+from instruments.errors import BenchError, GlitchError
+from instruments.supplies import Supply
+
+# Well above any mote and the limit's own error of 10 mA, and far below the meter's fuse.
+CURRENT_LIMIT_A = 0.1
+COMMAND_TIMEOUT_S = 30
+
+
+def run_switch(command: list[str] | None) -> None:
+    """Runs one of the bench file's commands, if it has that one."""
+    if command:
+        try:
+            subprocess.run(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                timeout=COMMAND_TIMEOUT_S,
+                check=True,
+            )
+        except (OSError, subprocess.SubprocessError) as error:
+            raise BenchError(f"a command of the bench file failed: {error}") from error
+
+
+class Power:
+    def __init__(self, section: SupplySection, supply: Supply) -> None:
+        self.supply = supply
+        self.volts: float | None = None
+        self._section = section
+
+    @property
+    def has_switch(self) -> bool:
+        return self._section.connect is not None
+
+    def on(self, volts: float) -> None:
+        """From cold. The switch closes last, so it never closes onto an output that is off."""
+        if self.volts is not None:
+            self.off()
+        self.volts = volts
+        self.supply.switch_on(volts, CURRENT_LIMIT_A)
+        run_switch(self._section.connect)
+
+    def adjust(self, volts: float) -> None:
+        self.supply.adjust(volts, CURRENT_LIMIT_A)
+        self.volts = volts
+
+    def off(self) -> None:
+        """Opens the lead, then turns the output off. Neither waits on the other's success."""
+        try:
+            run_switch(self._section.disconnect)
+        finally:
+            try:
+                self.supply.switch_off()
+            except GlitchError:  # the link is cleared before the second try
+                self.supply.switch_off()
+            self.volts = None

@@ -1,0 +1,63 @@
+"""Checking and calibrating a bench, at the bench."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from instruments.bench_file import load_bench_file
+from lab_server.errors import LabError
+
+
+class Terminal:
+    def ask(self, request: str | None) -> None:
+        if request:
+            print(f"---> {request}.", flush=True)
+
+    def check_in(self) -> None:
+        """Ctrl-C is how a person gives up."""
+
+    def guide(self, instruction: str) -> None:
+        typer.prompt(f"---> {instruction}, then press Enter", "", show_default=False)
+
+
+def doctor(
+    bench: Annotated[Path, typer.Option(help="The bench file.")],
+    calibrate: Annotated[
+        bool, typer.Option("--calibrate", help="Measure the supply and the shunt instead.")
+    ] = False,
+    resistor_ohms: Annotated[float, typer.Option(min=50, max=500)] = 100,
+    resistor_percent: Annotated[
+        float, typer.Option(min=0.001, max=1, help="The resistor's tolerance.")
+    ] = 0.1,
+) -> None:
+    """Check a bench step by step. It overwrites the mote's firmware; stop the worker first."""
+    from instruments.bench import open_bench
+    from lab_server.doctor import calibration, examination
+
+    file, terminal = load_bench_file(bench), Terminal()
+    if calibrate:
+        with open_bench(file) as opened:
+            opened.check_terminals()
+            print(
+                f"You need a {resistor_ohms:g} ohm resistor that is good to {resistor_percent:g}%."
+            )
+            found = calibration.calibrate(
+                opened, terminal.guide, resistor_ohms, resistor_percent / 100
+            )
+        print(f"Shunt and leads: {found.series_ohms} ± {found.tolerance_ohms} ohm")
+        for set_v, true_v in zip(found.set_v, found.true_v, strict=True):
+            print(f"Set to {set_v} V: {true_v:.4f} ± {found.tolerance_v:.4f} V")
+        try:
+            calibration.save(bench, found)
+        except OSError as error:
+            raise LabError(f"cannot write {bench}: {error.strerror}") from error
+        print(f"Stored in {bench}. Put the mote back, and restart the bench's worker.")
+        return
+
+    ready = True
+    for finding in examination.examine(file, terminal):
+        print(f"{finding.verdict:4}  {finding.subject:14}  {finding.text}".rstrip(), flush=True)
+        ready &= finding.verdict != "FAIL"
+    print(f"{file.name} is {'ready' if ready else 'not ready'}.")
+    raise typer.Exit(0 if ready else 1)

@@ -1,0 +1,1 @@
+"""Checking a bench step by step, and calibrating it."""

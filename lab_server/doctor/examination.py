@@ -1,0 +1,148 @@
+"""The checks of `microjoule doctor`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from statistics import fmean, pstdev
+from typing import Literal
+
+from instruments.bench import Bench
+from instruments.bench_file import BenchFile
+from instruments.boards import FLASHING_V
+from instruments.circuit import certificates_overdue
+from instruments.connections import Connections
+from instruments.errors import BenchError
+from instruments.handover import Operator
+from instruments.mote.protocol import BAUD
+from instruments.serial_port import open_port
+from lab_server.build.images import build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.errors import LabError
+from lab_server.measure.failures import StepError
+from lab_server.measure.images import measure_image
+from lab_server.measure.runs import Measurement
+from lab_server.measure.tasks import Experience, Task
+from lab_server.sweep.points import expand
+from lab_server.sweep.request import JobRequest
+
+QUICK_TIMEOUT_S = 2.0
+WINDOW_S = 5.0
+CLOCK_AGREEMENT = 0.02
+MAX_NOISE = 0.005
+"""Of the current step, in one reading."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Literal["ok", "note", "FAIL"]
+    subject: str
+    text: str
+
+
+def examine(file: BenchFile, operator: Operator) -> Iterator[Finding]:
+    """Goes as far as it can. It overwrites the mote's firmware."""
+    with ExitStack() as stack:
+        connections = Connections(_impatient(file), stack)
+        links = [
+            _attempt("supply", lambda: connections.power.supply.identity),
+            _attempt("meter", lambda: connections.meter.identity),
+        ]
+        if file.mote.wiring == "tethered" or any(link.verdict == "FAIL" for link in links):
+            links.append(_attempt("mote port", lambda: _open_port(file)))
+        yield from links
+        if any(link.verdict == "FAIL" for link in links):
+            yield Finding("FAIL", "mote", "not heard from, since that needs all of the above")
+            return
+    with ExitStack() as stack:
+        bench = Bench(Connections(file, stack))
+        stack.callback(bench.close_port)
+        yield from _examine_bench(bench, operator)
+
+
+def _impatient(file: BenchFile) -> BenchFile:
+    sections = {
+        name: section.model_copy(update={"timeout_s": min(section.timeout_s, QUICK_TIMEOUT_S)})
+        for name, section in (("supply", file.supply), ("meter", file.meter))
+    }
+    return file.model_copy(update=sections)
+
+
+def _attempt(subject: str, check: Callable[[], str | None]) -> Finding:
+    try:
+        return Finding("ok", subject, check() or "")
+    except BenchError as error:
+        return Finding("FAIL", subject, str(error))
+
+
+def _open_port(file: BenchFile) -> str:
+    port = file.mote.data_port or file.mote.port
+    open_port(port, BAUD).close()
+    return port
+
+
+def _examine_bench(bench: Bench, operator: Operator) -> Iterator[Finding]:
+    if bench.source == "simulated":
+        yield Finding("note", "source", "this bench is simulated")
+    yield (terminals := _attempt("terminals", bench.check_terminals))
+    if terminals.verdict == "FAIL":
+        return
+    yield from _calibration(bench)
+    try:
+        measurement = _trial_run(bench, operator)
+    except (StepError, LabError) as error:
+        yield Finding("FAIL", "trial run", str(error))
+        return
+
+    figures = measurement.figures
+    details = ", ".join(f"{name} {value}" for name, value in bench.mote_details.items())
+    yield Finding("ok", "mote", f"flashed, read back and gave its known answers ({details})")
+    yield Finding("ok", "fuse, polarity", f"{figures.active_ma:.3f} mA flows, the right way")
+    yield Finding("ok", "back-feed", "the mote has no power but the supply's")
+    yield Finding("ok", "idle", f"{figures.idle_ma * 1e3:.1f} uA")
+    yield _clock(measurement)
+    yield _noise(measurement)
+
+
+def _calibration(bench: Bench) -> Iterator[Finding]:
+    if certificates_overdue(bench.file):
+        yield Finding("note", "calibration", "an instrument's is over a year old")
+    if bench.calibration:
+        yield Finding("ok", "calibration", f"of {bench.calibration.made_on}")
+    else:
+        why = "stale, or of other instruments" if bench.file.calibration else "none"
+        yield Finding("note", "calibration", f"{why}; `doctor --calibrate` narrows the intervals")
+
+
+def _trial_run(bench: Bench, operator: Operator) -> Measurement:
+    """A real run, so that every check that guards a job is made."""
+    kind = bench.board.kind
+    request = JobRequest(
+        mote=kind, ciphers=["aes128"], modes=["ecb"], supply_v=[FLASHING_V], window_s=WINDOW_S
+    )
+    (point,) = expand(request).points
+    image = build_image(point.algorithm(kind), TOOLCHAINS[kind], point.optimize)
+    with closing(
+        measure_image(bench, image, [Task(point, 0)], Experience(request), operator)
+    ) as runs:
+        return next(runs)
+
+
+def _clock(measurement: Measurement) -> Finding:
+    """A long window leaves little room for the host's latency, so this is tighter than a job's."""
+    ratio = max(
+        repeat.window_s / (repeat.step.length_readings * repeat.acquired.interval_s)
+        for repeat in measurement.repeats
+    )
+    text = f"{measurement.timing.clock_hz} Hz; its time is {ratio - 1:+.1%} from the host's"
+    if abs(ratio - 1) > CLOCK_AGREEMENT:
+        return Finding("FAIL", "clock", f"{text}. Check the mote's crystal")
+    return Finding("ok", "clock", text)
+
+
+def _noise(measurement: Measurement) -> Finding:
+    repeats = measurement.repeats
+    noise_a = fmean(pstdev(each.acquired.burst.readings_a[each.step.active]) for each in repeats)
+    text = f"{noise_a * 1e6:.2f} uA in one reading"
+    if noise_a > MAX_NOISE * repeats[0].height_a:
+        return Finding("FAIL", "noise", f"{text}. Check mains_hz, and shorten and twist the leads")
+    return Finding("ok", "noise", text)

@@ -1,0 +1,188 @@
+"""Measuring a mote that has to leave USB first, and so carries out its plan alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from instruments.bench import Acquired, Bench
+from instruments.boards import MIN_FLASH_WRITE_V
+from instruments.errors import BenchError, GlitchError
+from instruments.handover import MARK_S, Handover, Operator
+from instruments.mote import plan
+from instruments.mote.harness import Harness
+from lab_server.build.images import Image
+from lab_server.measure import checks
+from lab_server.measure.failures import step
+from lab_server.measure.runs import Measurement, summarise
+from lab_server.measure.tasks import (
+    CLOCK_TOLERANCE,
+    Experience,
+    Rehearsal,
+    Task,
+    check_clock,
+    rehearse,
+)
+from lab_server.measure.windows import (
+    SLEEP_OVERRUN_S,
+    Schedule,
+    analyse_window,
+    check_drift,
+    locate_step,
+    schedule,
+)
+
+SLACK_S = 0.15
+"""How far from its forecast a window may come."""
+TUNING_S = 0.04
+"""Halfway between a MICAz's, which is none, and a TelosB's."""
+TRIAL_MARGIN = 1.1
+
+
+@dataclass
+class _Item:
+    task: Task
+    rehearsal: Rehearsal
+    schedule: Schedule
+    entry: plan.Entry
+    bursts: list[Acquired] = field(default_factory=list)
+
+
+class Detached:
+    def __init__(
+        self, bench: Bench, image: Image, host: Harness, experience: Experience, operator: Operator
+    ) -> None:
+        self._bench = bench
+        self._image = image
+        self._host = host
+        self._experience = experience
+        self._operator = operator
+        self._handover = Handover(bench, operator)
+
+    def measure(self, tasks: list[Task]) -> Iterator[Measurement]:
+        """One for each task, in order."""
+        with step("flash"):
+            self._mote = self._handover.to_usb(self._flash_and_greet)
+        with step("check"):
+            checks.check_known_answers(self._mote, self._image.algorithm)
+        while tasks:
+            move = self._next_move(tasks)
+            with step("measure"):
+                yield from self._move(move)
+            tasks = tasks[len(move) :]
+
+    def _flash_and_greet(self) -> Harness:
+        self._bench.flash(self._image.intel_hex)
+        return self._bench.greet(self._image.identity)
+
+    def _next_move(self, tasks: list[Task]) -> list[Task]:
+        """All that share a voltage and fit the store.
+
+        Where no person is needed, the job's first reference run goes alone, as the pilot.
+        """
+        unattended = self._bench.power.has_switch and self._bench.file.mote.usb_off
+        if unattended and not self._experience.knows_scatter:
+            return tasks[:1]
+        repeats: list[int] = []
+        for task in tasks:
+            repeats.append(self._experience.repeats(task))
+            same_voltage = task.point.supply_v == tasks[0].point.supply_v
+            if not same_voltage or plan.store_bytes(repeats) > plan.STORE_BYTES:
+                return tasks[: len(repeats) - 1]
+        return tasks
+
+    def _move(self, tasks: list[Task]) -> Iterator[Measurement]:
+        bench, supply_v = self._bench, tasks[0].point.supply_v
+        self._check_can_write_results(supply_v)
+        bench.select_range(bench.board.active_range_a[1])  # the mark comes at a higher voltage
+        items = [self._rehearse(task) for task in tasks]
+        settle_s = bench.file.mote.settle_s
+        pause_s = MARK_S + bench.meter.fetch_s(100) + settle_s  # the mark's own burst runs on
+        entries = [item.entry for item in items]
+        whole = plan.Plan(self._image.identity, checks.SEED, MARK_S, pause_s, entries)
+        self._mote.store(whole.pack())
+
+        mark_end_s = self._handover.to_supply(self._mote)
+        bench.power.adjust(supply_v)
+        glitch = None
+        try:
+            self._follow(items, mark_end_s + pause_s)
+        except GlitchError as error:
+            glitch = error  # what was finished before it is still good
+        bench.supply.check_regulation()
+        self._mote = self._handover.to_usb(lambda: bench.greet(self._image.identity))
+
+        results = whole.results(self._mote.stored(whole.size))
+        for index, item in enumerate(items):
+            if index >= len(results) or len(item.bursts) < item.entry.repeats:
+                raise glitch or GlitchError(
+                    "the mote gave up its plan: it reset, or USB power came back. "
+                    "Check the leads' contacts and the hub"
+                )
+            yield self._analyse(item, results[index])
+
+    def _check_can_write_results(self, supply_v: float) -> None:
+        circuit = self._bench.circuit(supply_v)
+        drop_v = circuit.tolerance_v + circuit.series_ohms * self._bench.board.active_range_a[1]
+        if circuit.supply_v - drop_v < MIN_FLASH_WRITE_V:
+            raise BenchError(
+                f"a detached mote needs {MIN_FLASH_WRITE_V} V at the chip to write its results. "
+                f"Use a tethered bench for {supply_v:g} V"
+            )
+
+    def _rehearse(self, task: Task) -> _Item:
+        bench, algorithm = self._bench, self._image.algorithm
+        self._operator.check_in()
+        window_s = self._experience.window_s(task)
+        rehearsal = rehearse(bench, self._mote, self._host, algorithm, task, window_s)
+        timing = rehearsal.timing
+        burst = schedule(bench, timing.expected_window_s * TRIAL_MARGIN, 2 * SLACK_S)
+        # The rehearsal may have run at the board's fastest clock.
+        slowdown = bench.board.clock_range_hz[1] / task.point.clock_hz * (1 + CLOCK_TOLERANCE)
+        entry = plan.Entry(
+            task.workload(algorithm),
+            task.point.clock_hz,
+            timing.iterations,
+            self._experience.repeats(task),
+            prepare_s=rehearsal.load_s * slowdown + timing.empty_loop.ticks / timing.tick_hz,
+            sleep_before_s=burst.sleep_before_s + bench.meter.fetch_s(burst.readings),
+            sleep_after_s=burst.sleep_after_s + (TRIAL_MARGIN - 1) * timing.expected_window_s,
+        )
+        return _Item(task, rehearsal, burst, entry)
+
+    def _follow(self, items: list[_Item], start_s: float) -> None:
+        """Takes a burst around each window, and forecasts the next from where this one ended."""
+        bench, byte_s = self._bench, self._bench.board.store_byte_s
+        for item in items:
+            entry, burst = item.entry, item.schedule
+            start_s += TUNING_S + plan.RESULT.size * byte_s + entry.prepare_s + SLEEP_OVERRUN_S
+            for _ in range(entry.repeats):
+                self._operator.check_in()
+                bench.meter.arm(burst.readings, burst.nplc)
+                window_starts_s = start_s + entry.sleep_before_s
+                bench.clock.wait(
+                    window_starts_s - burst.sleep_before_s + SLACK_S - bench.clock.now_s()
+                )
+                acquired = bench.acquire(burst.readings, burst.nplc)
+                readings_to_end = locate_step(bench, acquired).active.stop + 1
+                item.bursts.append(acquired)
+                start_s = acquired.start_s + readings_to_end * acquired.interval_s
+                start_s += entry.sleep_after_s + plan.SPAN.size * byte_s
+            start_s += plan.CRC.size * byte_s
+        bench.clock.wait(start_s + 2 * SLACK_S - bench.clock.now_s())  # for the last write
+
+    def _analyse(self, item: _Item, result: plan.Result) -> Measurement:
+        bench, task = self._bench, item.task
+        if result.digest != item.rehearsal.loaded.digest:
+            raise checks.WrongAnswerError("the mote gave other answers on the supply than on USB")
+        check_clock(result.clock_hz, task.point)
+        timing = replace(
+            item.rehearsal.timing, clock_hz=result.clock_hz, empty_loop=result.overhead
+        )
+        repeats = [
+            analyse_window(bench, acquired, span, timing, task.point.supply_v)
+            for acquired, span in zip(item.bursts, result.windows, strict=True)
+        ]
+        for repeat in repeats:
+            check_drift(repeat)
+        self._experience.learn(task.point, repeats)
+        rehearsal = replace(item.rehearsal, timing=timing)
+        return summarise(bench, self._image.algorithm, task, rehearsal, repeats, self._experience)

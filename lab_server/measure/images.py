@@ -1,0 +1,44 @@
+"""Measuring the tasks of one image, in either wiring, trying again after a glitch."""
+
+import logging
+from collections.abc import Generator
+from dataclasses import replace
+
+from instruments.bench import Bench
+from instruments.errors import GlitchError
+from instruments.handover import Operator
+from lab_server.build.images import Image
+from lab_server.measure.detached import Detached
+from lab_server.measure.failures import StepError, step
+from lab_server.measure.host import build_reference, host_harness
+from lab_server.measure.runs import Measurement
+from lab_server.measure.tasks import Experience, Task
+from lab_server.measure.tethered import Tethered
+
+logger = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+"""For each task."""
+
+
+def measure_image(
+    bench: Bench, image: Image, tasks: list[Task], experience: Experience, operator: Operator
+) -> Generator[Measurement, None, None]:
+    wiring = Tethered if bench.tethered else Detached
+    done = failures = 0
+    with step("build"):
+        reference = build_reference(image.algorithm)
+    with host_harness(reference) as host:
+        while done < len(tasks):
+            try:
+                for found in wiring(bench, image, host, experience, operator).measure(tasks[done:]):
+                    yield replace(found, warnings=found.warnings + ["retried"] * bool(failures))
+                    done, failures = done + 1, 0
+            except StepError as error:
+                failures += 1
+                if failures == ATTEMPTS or not isinstance(error.__cause__, GlitchError):
+                    raise
+                logger.warning("Trying again from cold, after %s", error)
+                with step(error.step):
+                    bench.close_port()
+                    bench.power.off()

@@ -1,0 +1,48 @@
+import pytest
+
+from instruments.virtual.flaws import Flaws
+from tests.support.benches import bench_file, virtual_bench
+from tests.support.labs import Lab
+
+
+@pytest.fixture(scope="module")
+def lab(new_database):
+    """Jobs 1 and 2 are the same on one mote, and job 3 is the same on another."""
+    with (
+        Lab.serving(new_database()) as lab,
+        virtual_bench("telosb", Flaws.within_specification(5)) as virtual,
+    ):
+        for mote_id in ("one", "one", "two"):
+            file = bench_file(virtual, mote={"id": mote_id})
+            lab.runs(virtual, file, modes=["eax", "gcm"], message_bytes=[1, 29])
+        yield lab
+
+
+def test_two_algorithms_point_by_point(lab):
+    items = lab.get("/comparisons", job=1, mode=["eax", "gcm"])["items"]
+    runs = {run["run_id"]: run for run in lab.get("/runs", job=1)["items"]}
+    assert [item["point"]["message_bytes"] for item in items] == [1, 29]
+    for item in items:
+        a, b = (runs[item[side]["run_ids"][0]] for side in "ab")
+        assert (item["a"]["mode"], item["b"]["mode"], item["differs"]) == ("eax", "gcm", True)
+        assert item["low"] < item["ratio"] == pytest.approx(b["energy_uj"] / a["energy_uj"])
+        assert item["high"] / item["ratio"] - 1 < a["energy_u95_uj"] / a["energy_uj"]
+        assert (item["point"]["source"], "one specimen" in item["scope"]) == ("simulated", True)
+
+
+def test_a_job_does_not_differ_from_its_repeat(lab):
+    items = lab.get("/comparisons", job=[1, 2])["items"]
+    assert [item["differs"] for item in items] == [False] * 4
+
+
+def test_motes_of_one_kind_pool(lab):
+    items = lab.get("/comparisons", mode=["eax", "gcm"])["items"]
+    assert [(item["specimens"], len(item["a"]["run_ids"])) for item in items] == [(2, 3)] * 2
+
+
+@pytest.mark.parametrize(
+    "query", ["", "job=1&job=1", "job=1&job=2&mode=eax&mode=gcm", "by=job&job=1"]
+)
+def test_the_sides_have_to_be_clear(lab, query):
+    response = lab.api.get(f"/comparisons?{query}")
+    assert (response.status_code, "two different values" in response.text) == (422, True)

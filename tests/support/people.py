@@ -1,0 +1,40 @@
+"""A person at a virtual bench, who reads the job's request through the API and does it."""
+
+import subprocess
+import threading
+from contextlib import contextmanager
+
+DEEDS = {
+    "disconnect the supply lead": ("lead", "off"),
+    "connect the supply lead": ("lead", "on"),
+    "lift the": ("usb", "off"),
+    "unplug the": ("usb", "off"),
+    "put the": ("usb", "on"),
+    "plug the": ("usb", "on"),
+}
+
+
+@contextmanager
+def person(lab, virtual):
+    """Gives the list of requests that were seen."""
+    seen, done = [], threading.Event()
+
+    def attend():
+        last = None
+        while not done.wait(0.01):
+            jobs = lab.get("/jobs", status="running")["items"]
+            request = jobs[0]["waiting_for"] if jobs else None
+            if request and request != last:
+                seen.append(request)
+                for step in request.lower().split(", then "):
+                    deed = next(words for start, words in DEEDS.items() if step.startswith(start))
+                    subprocess.run(virtual.panel_command(*deed), check=True)
+            last = request
+
+    thread = threading.Thread(target=attend)
+    thread.start()
+    try:
+        yield seen
+    finally:
+        done.set()
+        thread.join()

@@ -1,0 +1,89 @@
+"""Runs on many seeded virtual benches, each through the real drivers, firmware and analysis.
+
+One mote is flashed once; between trials the power goes off and the bench gets new flaws.
+"""
+
+from dataclasses import dataclass, fields, replace
+
+from instruments.virtual.flaws import Flaws
+from lab_server.analysis.comparison import Observation, compare
+from lab_server.analysis.uncertainty import expanded_uj, pooled_scatter
+from lab_server.doctor.calibration import calibrate
+from lab_server.measure.images import measure_image
+from lab_server.measure.tasks import Experience, with_references
+from lab_server.sweep.points import expand
+from lab_server.sweep.request import JobRequest
+from tests.support.benches import UNATTENDED, image_for, opened
+from tests.support.truth import model_energy_uj
+
+
+@dataclass(frozen=True)
+class Trial:
+    kind: str
+    """flawed, calibrated, or ideal: no flaw but scatter, and no term but repeatability."""
+    scatter: float
+    error: float
+    half_width: float
+    repeats: int
+    retried: bool
+    differs_from_itself: bool | None
+
+
+class Nobody:
+    def ask(self, request):
+        assert request is None
+
+    def check_in(self):
+        pass
+
+
+def run_trials(mote, wiring, cases):
+    """Each case is a kind, a level of scatter and a seed."""
+    setup = UNATTENDED if wiring == "detached" else {}
+    with opened(mote, **setup) as (virtual, bench):
+        return [_trial(virtual, bench, *case) for case in cases]
+
+
+def _trial(virtual, bench, kind, scatter, seed):
+    bench.power.off()
+    flaws = Flaws(seed=seed) if kind == "ideal" else Flaws.within_specification(seed)
+    for field in fields(flaws):
+        setattr(
+            virtual.mote.flaws, field.name, getattr(replace(flaws, scatter=scatter), field.name)
+        )
+    virtual.mote._random.seed(seed)
+    bench.calibration = None
+    if kind == "calibrated":
+        virtual.circuit.resistor_ohms = 100 * (1 + 0.001 * (seed % 21 - 10) / 10)
+        bench.calibration = calibrate(bench, lambda _: None, 100, 0.001)
+        virtual.circuit.resistor_ohms = None
+
+    request = JobRequest(mote=virtual.kind, ciphers="aes128", modes="ecb", window_s=0.2)
+    (point,) = expand(request).points
+    tasks = with_references(dict.fromkeys(range(2 if kind == "flawed" else 1), point))
+    tasks = tasks if kind == "flawed" else tasks[:2]
+    image = image_for(virtual.kind, "ecb")
+    done = list(measure_image(bench, image, tasks, Experience(request), Nobody()))
+    runs = [each for each in done if not each.task.is_reference]
+
+    figures, repeats = runs[0].figures, runs[0].repeats
+    times_s = [each.acquired.start_s + each.step.active.stop * 0.02 for each in repeats]
+    run_s = figures.time_ms / 1e3
+    true_uj = model_energy_uj(virtual, 3.0, run_s, figures.cycles / run_s, times_s)
+    half_width_uj = expanded_uj(runs[0].budget[:1]) if kind == "ideal" else figures.energy_u95_uj
+
+    differs = None
+    if kind == "flawed":
+        references = [each.figures for each in done if each.task.is_reference]
+        drift = pooled_scatter([[each.energy_uj / each.cycles for each in references]])
+        sides = [[Observation(run.figures.energy_uj, run.budget, "m", (), drift)] for run in runs]
+        differs = compare(*sides).differs
+    return Trial(
+        kind,
+        scatter,
+        figures.energy_uj / true_uj - 1,
+        half_width_uj / true_uj,
+        figures.repeats,
+        any("retried" in each.warnings for each in done),
+        differs,
+    )
