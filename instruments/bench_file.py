@@ -80,7 +80,7 @@ class MoteSection(Section):
     wiring: Literal["tethered", "detached"]
     usb_off: Program | None = None
     usb_on: Program | None = None
-    settle_s: float = Field(3.0, ge=1, le=60)
+    settle_s: float = Field(3.0, ge=1, le=50)
     patience_s: float = Field(3600.0, gt=0)
 
     @model_validator(mode="after")

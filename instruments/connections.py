@@ -8,7 +8,7 @@ import pyvisa
 from instruments import meters, supplies
 from instruments.bench_file import BenchFile, LinkSection, driver_module
 from instruments.clock import Clock, RemoteClock, WallClock
-from instruments.errors import BenchError
+from instruments.errors import BenchError, FaultyBenchError
 from instruments.links import Link, PrologixAdapter, open_link
 from instruments.meters import Meter
 from instruments.power import Power, run_switch
@@ -37,7 +37,17 @@ class Connections:
             raise
         power = Power(section, supply)
         power.off()
-        self._stack.callback(power.off)
+
+        @self._stack.push
+        def leave_safe(_kind: object, earlier: BaseException | None, _trace: object) -> None:
+            try:
+                power.off()
+            except BenchError as error:
+                before = f" Before that: {earlier}" if str(earlier or "") else ""
+                raise FaultyBenchError(
+                    f"the supply may still be on; switch it off by hand. {error}.{before}"
+                ) from error
+
         return power
 
     @cached_property

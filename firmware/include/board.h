@@ -32,7 +32,8 @@ bool board_on_usb(void);
 /* With nothing at the far end, the UART's pins would float and draw current. */
 void board_link(bool on);
 
-/* Memory that outlasts a loss of power. Erasing sets every bit, and a write may only clear some. */
+/* Memory that outlasts a loss of power. Erasing sets every bit, and a write may only clear some.
+ * Offsets and sizes are even. */
 enum { BOARD_STORE_BYTES = 4096 };
 void board_store_erase(void);
 void board_store_write(uint16_t offset, const void *data, uint16_t size);

@@ -4,9 +4,11 @@ import struct
 import zlib
 from dataclasses import dataclass
 
+from instruments.errors import BenchError
 from instruments.mote.protocol import Span, Workload
 
 STORE_BYTES = 4096
+MAX_S = 65
 HEADER = struct.Struct("<IIHHHH")
 ENTRY = struct.Struct("<II10sHHHH2x")
 RESULT = struct.Struct("<IIII")
@@ -15,6 +17,8 @@ CRC = struct.Struct("<I")
 
 
 def _ms(seconds: float) -> int:
+    if seconds > MAX_S:
+        raise BenchError(f"a detached mote can wait {MAX_S} s, not {seconds:.0f}. Raise clock_hz")
     return round(seconds * 1000)
 
 

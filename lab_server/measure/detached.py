@@ -15,6 +15,7 @@ from lab_server.measure.failures import step
 from lab_server.measure.runs import Measurement, summarise
 from lab_server.measure.tasks import (
     CLOCK_TOLERANCE,
+    TRIAL_MARGIN,
     Experience,
     Rehearsal,
     Task,
@@ -34,7 +35,6 @@ SLACK_S = 0.15
 """How far from its forecast a window may come."""
 TUNING_S = 0.04
 """Halfway between a MICAz's, which is none, and a TelosB's."""
-TRIAL_MARGIN = 1.1
 
 
 @dataclass
@@ -93,6 +93,7 @@ class Detached:
         bench, supply_v = self._bench, tasks[0].point.supply_v
         self._check_can_write_results(supply_v)
         bench.select_range(bench.board.active_range_a[1])  # the mark comes at a higher voltage
+        self._clock_hz = bench.board.default_clock_hz
         items = [self._rehearse(task) for task in tasks]
         settle_s = bench.file.mote.settle_s
         pause_s = MARK_S + bench.meter.fetch_s(100) + settle_s  # the mark's own burst runs on
@@ -135,14 +136,15 @@ class Detached:
         rehearsal = rehearse(bench, self._mote, self._host, algorithm, task, window_s)
         timing = rehearsal.timing
         burst = schedule(bench, timing.expected_window_s * TRIAL_MARGIN, 2 * SLACK_S)
-        # The rehearsal may have run at the board's fastest clock.
-        slowdown = bench.board.clock_range_hz[1] / task.point.clock_hz * (1 + CLOCK_TOLERANCE)
+        # It loaded at the clock that the rehearsal before it had left.
+        load_s = rehearsal.load_s * self._clock_hz / timing.clock_hz * (1 + 2 * CLOCK_TOLERANCE)
+        self._clock_hz = timing.clock_hz
         entry = plan.Entry(
             task.workload(algorithm),
             task.point.clock_hz,
             timing.iterations,
             self._experience.repeats(task),
-            prepare_s=rehearsal.load_s * slowdown + timing.empty_loop.ticks / timing.tick_hz,
+            prepare_s=load_s + timing.empty_loop.ticks / timing.tick_hz,
             sleep_before_s=burst.sleep_before_s + bench.meter.fetch_s(burst.readings),
             sleep_after_s=burst.sleep_after_s + (TRIAL_MARGIN - 1) * timing.expected_window_s,
         )

@@ -19,6 +19,8 @@ REFERENCE_REPEATS = 3
 REFERENCE_WINDOW_S = 0.2
 RUNS_PER_REFERENCE = 16
 CLOCK_TOLERANCE = 0.01
+TRIAL_MARGIN = 1.1
+"""The mote's trial may not have met the slowest of the inputs."""
 RANGE_MARGIN = 1.1
 MAX_LEVEL_CHANGE = 0.2
 """Programs differ by some 6% in current. More than this is power past the meter."""

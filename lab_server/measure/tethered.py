@@ -11,7 +11,14 @@ from lab_server.build.images import Image
 from lab_server.measure import checks
 from lab_server.measure.failures import step
 from lab_server.measure.runs import Measurement, summarise
-from lab_server.measure.tasks import CLOCK_TOLERANCE, Experience, Rehearsal, Task, rehearse
+from lab_server.measure.tasks import (
+    CLOCK_TOLERANCE,
+    TRIAL_MARGIN,
+    Experience,
+    Rehearsal,
+    Task,
+    rehearse,
+)
 from lab_server.measure.windows import (
     SLEEP_OVERRUN_S,
     Repeat,
@@ -22,8 +29,6 @@ from lab_server.measure.windows import (
 
 START_LATENCY_S = 0.1
 """From the mote's falling asleep to the meter's first reading."""
-TRIAL_MARGIN = 1.1
-"""The mote's trial may not have met the slowest of the inputs."""
 SETTLED = 0.001
 """Of the current step: how little idle has to move across a window."""
 SETTLING_TRIES = 10

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session
 
 from instruments.bench import open_bench
 from instruments.bench_file import BenchFile
-from instruments.errors import BenchError, FaultyBenchError
+from instruments.errors import BenchError, FaultyBenchError, GlitchError
 from lab_server import queue
 from lab_server.build.images import Image, ImageTooLargeError, build_image
 from lab_server.build.toolchains import TOOLCHAINS
@@ -112,7 +112,8 @@ class _Runner:
                 job.failed_step = outcome.step
                 job.error = str(outcome).replace("\0", "")
                 queue.finish(job, "failed")
-                if isinstance(outcome.__cause__, FaultyBenchError):
+                silent = outcome.step == "bench" and isinstance(outcome.__cause__, GlitchError)
+                if silent or isinstance(outcome.__cause__, FaultyBenchError):
                     session.get_one(Bench, self._file.name).fault = job.error
             elif outcome is None:
                 queue.finish(job, "succeeded")

@@ -108,17 +108,24 @@ def bsl_script(read_back):
         yield bytes.fromhex(request), bytes.fromhex(answer)
 
 
-def flash_one_word(read_back):
+def flash_one_word(exchanges):
     image = IntelHex({0x4000: 0x12, 0x4001: 0x34})
     with (
-        scripted_port(*bsl_script(read_back)) as port,
+        scripted_port(*exchanges) as port,
         serial.serial_for_url(f"socket://127.0.0.1:{port}", timeout=0.05) as line,
     ):
         return telosb_bsl.Loader(line, NoClock()).flash(image)
 
 
+def test_a_refused_password_names_the_step():
+    exchanges = list(bsl_script(""))[:4]
+    exchanges[3] = (exchanges[3][0], b"\xa0")
+    with pytest.raises(BenchError, match="PASSWORD with a NAK"):
+        flash_one_word(exchanges)
+
+
 def test_the_telosb_loaders_bytes():
-    identity = flash_one_word("80 00 02 02 12 34 6f c9")
+    identity = flash_one_word(bsl_script("80 00 02 02 12 34 6f c9"))
     assert identity == {"chip_id": "0xf16c", "loader_version": "1.61"}
 
 
@@ -132,4 +139,4 @@ def test_the_telosb_loaders_bytes():
 )
 def test_the_telosb_loader_checks_what_it_reads_back(read_back, complaint):
     with pytest.raises(BenchError, match=complaint):
-        flash_one_word(read_back)
+        flash_one_word(bsl_script(read_back))

@@ -139,6 +139,22 @@ def test_a_stopped_workers_job_goes_on_when_it_returns(lab, tmp_path, how):
     assert [run["message_bytes"] for run in lab.get("/runs")["items"]] == list(range(25))
 
 
+def test_a_faulty_bench_takes_no_jobs_until_it_answers_again(lab, tmp_path):
+    worker = ("worker", "--bench", tmp_path / "bench.toml", "--database-url", lab.database_url)
+    with virtual_bench("telosb") as virtual:
+        text = virtual.bench_file("bench").replace("[meter]", "[meter]\ntimeout_s = 1")
+        (tmp_path / "bench.toml").write_text(text)
+        with started(*worker):
+            virtual.meter.stuck = True
+            first, second = lab.submit()["id"], lab.submit()["id"]
+            eventually(lambda: lab.get("/benches")["items"][0]["status"] == "faulty")
+            assert "does not answer" in lab.get(f"/jobs/{first}")["error"]
+            assert lab.get(f"/jobs/{second}")["status"] == "queued"
+            virtual.meter.stuck = False
+            eventually(lambda: lab.get(f"/jobs/{second}")["status"] == "succeeded")
+            assert lab.get("/benches")["items"][0]["status"] == "idle"
+
+
 @pytest.mark.parametrize("mote", MOTES)
 def test_check_passes_the_outside_vectors(mote, shared_vectors):
     files = [shared_vectors / f"{mode}.aes128.json" for mode in ("eax", "ocb2")]

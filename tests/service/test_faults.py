@@ -226,6 +226,12 @@ def test_a_stuck_meter_is_cleared_and_the_bench_is_faulty_if_that_does_nothing(l
     assert "still stuck" in lab.get("/benches")["items"][0]["fault"]
 
 
+def test_a_supply_that_cannot_be_reached_is_said_to_be_on_and_its_lead_is_opened(lab):
+    with virtual_bench("telosb", relay=True) as virtual:
+        in_bursts(virtual, [5], setting(virtual, virtual.supply, "stuck", True))
+        fails(lab, virtual, "bench", "may still be on", "by hand")
+
+
 def test_a_job_for_a_physical_bench_never_gets_simulated_numbers(lab):
     with virtual_bench("telosb") as virtual:
         assert not fails(lab, virtual, "bench", "measured", "simulated", source="measured")

@@ -9,7 +9,7 @@
 enum { SEGMENT_BYTES = 512 };
 #define TIMING_GENERATOR_HZ 400000UL /* rounding down from this stays within 257 to 476 kHz */
 
-extern volatile uint8_t store_start[];
+extern volatile uint16_t store_start[];
 
 static void unlock(void)
 {
@@ -28,7 +28,7 @@ void board_store_erase(void)
     unlock();
     for (uint16_t offset = 0; offset < BOARD_STORE_BYTES; offset += SEGMENT_BYTES) {
         FCTL1 = FWKEY | ERASE;
-        store_start[offset] = 0;
+        store_start[offset / 2] = 0;
     }
     lock();
 }
@@ -37,8 +37,9 @@ void board_store_write(uint16_t offset, const void *data, uint16_t size)
 {
     unlock();
     FCTL1 = FWKEY | WRT;
-    for (const uint8_t *byte = data; size--;) {
-        store_start[offset++] = *byte++;
+    /* By words: by bytes, a row would be under the programming voltage for longer than it may. */
+    for (const uint8_t *byte = data; size >= 2; size -= 2, byte += 2, offset += 2) {
+        store_start[offset / 2] = byte[0] | (uint16_t)byte[1] << 8;
     }
     lock();
 }
