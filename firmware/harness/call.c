@@ -2,24 +2,34 @@
 
 #include <string.h>
 
-#include "cipher.h"
 #include "link.h"
 #include "memory.h"
-#include "mode.h"
+
+#ifdef CIPHER_BLOCK_BYTES
+#include "cipher.h"
 
 void call_cipher(void)
 {
-    cipher_schedule *schedule = (cipher_schedule *)output;
+    /* A mode's context holds a schedule, so it has room for one of any size. */
+    cipher_schedule *schedule = (cipher_schedule *)&mode_state;
     uint8_t *block = arena + aligned(CIPHER_KEY_BYTES);
-    _Static_assert(sizeof *schedule <= sizeof output, "the schedule borrows the output buffer");
     cipher_setup(schedule, arena);
     cipher_encrypt(schedule, block, block);
     link_reply(STATUS_OK, block, CIPHER_BLOCK_BYTES);
 }
+#else
+void call_cipher(void)
+{
+    link_reply(STATUS_BAD_REQUEST, NULL, 0);
+}
+#endif
 
 static void encrypt(struct packet *packet)
 {
     int size = mode_encrypt(&mode_state, packet);
+    if (MODE_IS_MAC) {
+        memcpy(output, packet->input, size);
+    }
     memcpy(output + size, packet->tag, packet->tag_bytes);
     link_reply(STATUS_OK, output, size + packet->tag_bytes);
 }
@@ -29,7 +39,7 @@ static void decrypt(struct packet *packet)
     memset(output, 0, packet->input_bytes);
     int size = mode_decrypt(&mode_state, packet);
     if (size != MODE_REJECTED) {
-        link_reply(STATUS_OK, output, size);
+        link_reply(STATUS_OK, text_of(packet), size);
         return;
     }
     uint8_t left_behind = 0;
@@ -41,7 +51,10 @@ static void decrypt(struct packet *packet)
 
 void call_mode(const struct workload *sizes)
 {
-    uint8_t *nonce = arena + aligned(MODE_KEY_BYTES);
+    struct framing framing;
+    memcpy(&framing, arena, sizeof framing);
+    uint8_t *key = arena + sizeof framing;
+    uint8_t *nonce = key + aligned(MODE_KEY_BYTES);
     uint8_t *header = nonce + aligned(sizes->nonce_bytes);
     uint8_t *input = header + aligned(sizes->header_bytes);
     struct packet packet = {
@@ -54,7 +67,13 @@ void call_mode(const struct workload *sizes)
         .header_bytes = sizes->header_bytes,
         .input_bytes = sizes->input_bytes,
         .tag_bytes = sizes->tag_bytes,
+        .message_bytes = framing.message_bytes,
+        .prepadded = framing.prepadded,
     };
-    mode_setup(&mode_state, arena);
+    if (packet.message_bytes > packet.input_bytes) {
+        link_reply(STATUS_BAD_REQUEST, NULL, 0);
+        return;
+    }
+    mode_setup(&mode_state, key);
     (sizes->operation == OPERATION_DECRYPT ? decrypt : encrypt)(&packet);
 }

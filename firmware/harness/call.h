@@ -8,7 +8,14 @@
 /* The arena holds key and block, each padded to 4 bytes. */
 void call_cipher(void);
 
-/* The arena holds key, nonce, header, input and, to decrypt, the tag, each padded to 4 bytes. */
+/* What a packet has beyond a workload's sizes. mode.h says what the two mean. */
+struct framing {
+    uint16_t message_bytes;
+    uint16_t prepadded;
+};
+
+/* The arena holds a framing, then key, nonce, header, input and, to decrypt, the tag, each padded
+ * to 4 bytes. */
 void call_mode(const struct workload *sizes);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef MEMORY_H
 #define MEMORY_H
 
+#include "mode.h"
 #include "protocol.h"
 
 enum {
@@ -16,6 +17,12 @@ extern uint8_t output[OUTPUT_BYTES];
 static inline uint16_t aligned(uint16_t bytes)
 {
     return (bytes + 3) & ~3;
+}
+
+/* Where an operation's text is. A MAC sends its message as it is. */
+static inline const uint8_t *text_of(const struct packet *packet)
+{
+    return MODE_IS_MAC ? packet->input : packet->output;
 }
 
 #endif

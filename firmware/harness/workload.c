@@ -103,11 +103,12 @@ static uint16_t make_packets(const struct workload *sizes, uint32_t seed)
             .header_bytes = sizes->header_bytes,
             .input_bytes = sizes->input_bytes,
             .tag_bytes = sizes->tag_bytes,
+            .message_bytes = sizes->input_bytes,
         };
         if (sizes->operation == OPERATION_DECRYPT) {
             packet->tag = arena + used + text_room;
             ciphertext_bytes = mode_encrypt(&mode_state, packet);
-            packet->input = memcpy(arena + used, output, ciphertext_bytes);
+            packet->input = memcpy(arena + used, text_of(packet), ciphertext_bytes);
             packet->input_bytes = ciphertext_bytes;
             used += sealed_room;
         }
@@ -123,7 +124,8 @@ static enum status try_inputs(struct load_reply *reply, enum operation which)
         if (size == MODE_REJECTED) {
             return STATUS_REJECTED; /* timing this would time an early exit */
         }
-        reply->digest = crc32(crc32(reply->digest, output, size), packet->tag, packet->tag_bytes);
+        reply->digest = crc32(reply->digest, text_of(packet), size);
+        reply->digest = crc32(reply->digest, packet->tag, packet->tag_bytes);
         if (which == OPERATION_ENCRYPT) {
             reply->ciphertext_bytes = size;
         }

@@ -5,6 +5,7 @@
 #ifndef MODE_H
 #define MODE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,14 +25,17 @@ struct packet {
     size_t header_bytes;
     size_t input_bytes;
     size_t tag_bytes;
+    size_t message_bytes; /* the length field, for a receiver whose ciphertext does not show it */
+    bool prepadded;       /* IAPM and CS then take and give whole blocks, as their vectors do */
 };
 
 enum { MODE_REJECTED = -1 };
 
 void mode_setup(struct mode_context *context, const uint8_t key[MODE_KEY_BYTES]);
 
-/* Both return the number of bytes written to `output`. On a wrong tag, mode_decrypt returns
- * MODE_REJECTED and leaves no plaintext there. */
+/* Both return the size of the text that they wrote to `output`. On a wrong tag, mode_decrypt
+ * returns MODE_REJECTED and leaves no plaintext there. A MAC's text is its input, which it does
+ * not copy. */
 int mode_encrypt(const struct mode_context *context, const struct packet *packet);
 int mode_decrypt(const struct mode_context *context, const struct packet *packet);
 

@@ -4,8 +4,8 @@
  * and gives BLOCK - t bytes of keystream and t bytes that are added to the tag. */
 #include <string.h>
 
-#include "mode.h"
 #include "parts/cmac.h"
+#include "parts/tag.h"
 
 struct mode_context {
     struct cmac_key cmac;
@@ -25,11 +25,12 @@ static void crypt(const struct mode_context *context, uint8_t *tag, const struct
     const uint8_t *in = packet->input;
     uint8_t *out = packet->output;
     size_t left = packet->input_bytes;
-    block_t feedback = {0}, stream;
+    block_t feedback, stream;
 
+    block_clear(feedback);
     memcpy(feedback, packet->nonce, packet->nonce_bytes);
     if (packet->header_bytes) {
-        memcpy(stream, context->header_start, BLOCK);
+        block_copy(stream, context->header_start);
         cmac_finish(&context->cmac, stream, packet->header, packet->header_bytes);
         xor_bytes(feedback, feedback, stream, chunk_bytes);
     }
@@ -67,5 +68,5 @@ int mode_decrypt(const struct mode_context *context, const struct packet *packet
 {
     block_t tag;
     crypt(context, tag, packet, true);
-    return release_if_authentic(packet, tag, packet->input_bytes);
+    return release_if_authentic(packet, tag);
 }

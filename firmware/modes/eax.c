@@ -1,9 +1,9 @@
 /* EAX (Bellare, Rogaway and Wagner): counter mode, and CMAC over nonce, header and ciphertext. */
 #include <string.h>
 
-#include "mode.h"
 #include "parts/cmac.h"
 #include "parts/counter.h"
+#include "parts/tag.h"
 
 enum domain { NONCE, HEADER, CIPHERTEXT, DOMAINS };
 
@@ -14,7 +14,7 @@ struct mode_context {
 
 static void prefix_block(block_t out, uint8_t domain)
 {
-    memset(out, 0, BLOCK);
+    block_clear(out);
     out[BLOCK - 1] = domain;
 }
 
@@ -32,12 +32,12 @@ static void domain_mac(const struct mode_context *context, block_t out, uint8_t 
                        const uint8_t *data, size_t size)
 {
     if (size) {
-        memcpy(out, context->chain_starts[domain], BLOCK);
+        block_copy(out, context->chain_starts[domain]);
         cmac_finish(&context->cmac, out, data, size);
     } else {
         /* The prefix is now the last block, so the stored start does not apply. */
         prefix_block(out, domain);
-        xor_bytes(out, out, context->cmac.full_mask, BLOCK);
+        block_xor(out, context->cmac.full_mask);
         cipher_encrypt(&context->cmac.cipher, out, out);
     }
 }
@@ -69,7 +69,7 @@ int mode_decrypt(const struct mode_context *context, const struct packet *packet
     domain_mac(context, counter, NONCE, packet->nonce, packet->nonce_bytes);
     memcpy(tag, counter, packet->tag_bytes);
     finish_tag(context, tag, packet, packet->input);
-    if (!tags_match(tag, packet->tag, packet->tag_bytes)) {
+    if (!tag_matches(packet, tag)) {
         return MODE_REJECTED;
     }
     counter_crypt(&context->cmac.cipher, packet, counter, BLOCK);

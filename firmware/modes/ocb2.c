@@ -1,8 +1,8 @@
 /* OCB2 (Rogaway, 2004). It is broken, and is here to compare with published measurements. */
-#include <string.h>
-
-#include "mode.h"
+#include "field/field.h"
 #include "parts/pmac.h"
+#include "parts/tag.h"
+#include "parts/whitening.h"
 
 struct mode_context {
     struct pmac_key pmac;
@@ -13,7 +13,7 @@ void mode_setup(struct mode_context *context, const uint8_t key[MODE_KEY_BYTES])
     pmac_setup(&context->pmac, key);
 }
 
-/* Writes the packet's output, and the whole tag. */
+/* Writes the packet's output, and tag_bytes of `tag`. */
 static void crypt(const struct mode_context *context, block_t tag, const struct packet *packet,
                   bool decrypting)
 {
@@ -21,33 +21,26 @@ static void crypt(const struct mode_context *context, block_t tag, const struct 
     const uint8_t *in = packet->input;
     uint8_t *out = packet->output;
     size_t left = packet->input_bytes;
-    uint8_t *checksum = memset(tag, 0, BLOCK);
-    block_t offset, pad;
+    struct whitening pass;
 
-    cipher_encrypt(cipher, offset, packet->nonce);
-    block_double(offset, offset);
+    whitening_start(&pass, cipher, decrypting);
+    cipher_encrypt(cipher, pass.offset, packet->nonce);
+    block_double(pass.offset, pass.offset);
     for (; left > BLOCK; in += BLOCK, out += BLOCK, left -= BLOCK) {
-        xor_bytes(out, in, offset, BLOCK);
-        (decrypting ? cipher_decrypt : cipher_encrypt)(cipher, out, out);
-        xor_bytes(out, out, offset, BLOCK);
-        xor_bytes(checksum, checksum, decrypting ? out : in, BLOCK);
-        block_double(offset, offset);
+        whiten_block(&pass, out, in);
+        block_double(pass.offset, pass.offset);
     }
 
-    memcpy(pad, offset, BLOCK);
-    pad[BLOCK - 1] ^= 8 * left;
-    cipher_encrypt(cipher, pad, pad);
-    xor_bytes(out, in, pad, left);
-    memcpy(pad, decrypting ? out : in, left);
-    xor_bytes(checksum, checksum, pad, BLOCK);
-
-    xor_bytes(checksum, checksum, offset, BLOCK);
-    block_double(offset, offset);
-    xor_bytes(checksum, checksum, offset, BLOCK);
-    cipher_encrypt(cipher, tag, checksum);
+    /* The checksum takes 3 times the last offset. */
+    block_double(tag, pass.offset);
+    block_xor(tag, pass.offset);
+    whiten_last(&pass, out, in, left, pass.offset);
+    block_xor(tag, pass.checksum);
+    cipher_encrypt(cipher, tag, tag);
     if (packet->header_bytes) {
-        pmac(&context->pmac, pad, packet->header, packet->header_bytes);
-        xor_bytes(tag, tag, pad, packet->tag_bytes);
+        uint8_t *header_tag = pass.checksum;
+        pmac(&context->pmac, header_tag, packet->header, packet->header_bytes);
+        xor_bytes(tag, tag, header_tag, packet->tag_bytes);
     }
 }
 
@@ -55,13 +48,12 @@ int mode_encrypt(const struct mode_context *context, const struct packet *packet
 {
     block_t tag;
     crypt(context, tag, packet, false);
-    memcpy(packet->tag, tag, packet->tag_bytes);
-    return packet->input_bytes;
+    return emit_tag(packet, tag, packet->input_bytes);
 }
 
 int mode_decrypt(const struct mode_context *context, const struct packet *packet)
 {
     block_t tag;
     crypt(context, tag, packet, true);
-    return release_if_authentic(packet, tag, packet->input_bytes);
+    return release_if_authentic(packet, tag);
 }

@@ -35,6 +35,17 @@ class Sealed:
     tag: bytes
 
 
+@dataclass(frozen=True)
+class Framing:
+    """What a few modes need beyond the sizes of their inputs; see firmware/include/mode.h."""
+
+    message_bytes: int
+    prepadded: bool = False
+
+    def pack(self) -> bytes:
+        return struct.pack("<HH", self.message_bytes, self.prepadded)
+
+
 class Harness:
     def __init__(self, link: MoteLink, timeout_s: float) -> None:
         self._link = link
@@ -57,17 +68,31 @@ class Harness:
         return self._ask(Command.BLOCK)
 
     def encrypt(
-        self, key: bytes, nonce: bytes, header: bytes, plaintext: bytes, tag_bytes: int
+        self,
+        key: bytes,
+        nonce: bytes,
+        header: bytes,
+        plaintext: bytes,
+        tag_bytes: int,
+        framing: Framing | None = None,
     ) -> Sealed:
-        self._stage(key, nonce, header, plaintext)
+        self._stage((framing or Framing(len(plaintext))).pack(), key, nonce, header, plaintext)
         sizes = Workload(Operation.ENCRYPT, len(nonce), len(header), len(plaintext), tag_bytes)
         output = self._compute(Command.CALL, sizes.pack())
         split = len(output) - tag_bytes
         return Sealed(output[:split], output[split:])
 
-    def decrypt(self, key: bytes, nonce: bytes, header: bytes, sealed: Sealed) -> bytes | None:
+    def decrypt(
+        self,
+        key: bytes,
+        nonce: bytes,
+        header: bytes,
+        sealed: Sealed,
+        framing: Framing | None = None,
+    ) -> bytes | None:
         """Gives None if the tag is rejected."""
-        self._stage(key, nonce, header, sealed.ciphertext, sealed.tag)
+        framing = framing or Framing(len(sealed.ciphertext))
+        self._stage(framing.pack(), key, nonce, header, sealed.ciphertext, sealed.tag)
         sizes = Workload(
             Operation.DECRYPT, len(nonce), len(header), len(sealed.ciphertext), len(sealed.tag)
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 from intelhex import IntelHex
 
 
@@ -29,6 +30,15 @@ def footprint(path: Path) -> Footprint:
             each["sh_size"] for each in sections if each["sh_flags"] & SH_FLAGS.SHF_WRITE
         ),
     )
+
+
+def symbol_bytes(path: Path, name: str) -> int:
+    with path.open("rb") as file:
+        table = ELFFile(file).get_section_by_name(".symtab")
+        assert isinstance(table, SymbolTableSection)
+        symbols = table.get_symbol_by_name(name)
+        assert symbols
+        return int(symbols[0]["st_size"])
 
 
 def intel_hex(path: Path) -> str:

@@ -1,9 +1,9 @@
 """One image for each algorithm, target and optimisation."""
 
 import hashlib
+import posixpath
 import re
 import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +20,11 @@ HARNESS_SOURCES = tuple(
 )
 ALGORITHM_SYMBOLS = ("mode_setup", "mode_encrypt", "mode_decrypt", "mode_state")
 STACK_RESERVE_BYTES = 256
+"""What an image must leave free. A run also probes the stack, and fails if it overflows."""
+AVR_RAM_ADDRESS = 0x800100
+"""Where RAM starts, in the one address space that the AVR's linker sees."""
 TIMEOUT_S = 120
+INCLUDE = re.compile(r'^\s*[#.]\s*include\s*["<](.+?)[">]', re.MULTILINE)
 
 
 class ImageTooLargeError(LabError):
@@ -55,9 +59,16 @@ class Image:
         """The algorithm's own, with the library functions that it calls."""
         return elf.footprint(self.folder / "algorithm.elf")
 
+    @property
+    def context_bytes(self) -> int:
+        """What the algorithm keeps for one key. It is part of the footprint's RAM."""
+        return elf.symbol_bytes(self.elf_path, "mode_state")
+
 
 def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Image:
-    own = algorithm.cipher_variant.sources + algorithm.mode_variant.sources
+    if reason := algorithm.absence(toolchain.name):
+        raise LabError(reason)
+    own = tuple(source for _, variant in algorithm.parts for source in variant.sources)
     own += toolchain.library_sources
     harness = HARNESS_SOURCES + toolchain.board_sources
     flags = (
@@ -65,72 +76,90 @@ def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Im
         *COMMON_FLAGS,
         OPTIMIZE_FLAGS[optimize],
         "-Iinclude",
-        *(f"-D{name}={value}" for name, value in _defines(algorithm).items()),
     )
-    sources = _read_with_includes(own + harness, flags, toolchain)
+    defines = _defines(algorithm)
+    scripts = tuple(flag for flag in toolchain.link_flags if flag.endswith(".ld"))
+    sources = _read_with_includes(own + harness + scripts, flags)
     key = content_key(
         [
             toolchain.compiler.version,
             toolchain.linker.version,
             *flags,
+            *defines.values(),
             *toolchain.link_flags,
             *toolchain.sizing_flags,
             *(name + text for name, text in sources.items()),
         ]
     )
     identity = int(key[:8], 16)
-    flags += (f"-DIMAGE_ID={identity:#010x}UL",)
+    defines["IMAGE_ID"] = f"-DIMAGE_ID={identity:#010x}UL"
 
     def build(folder: Path) -> None:
-        with tempfile.TemporaryDirectory() as scratch:
-            own_objects, harness_objects = (
-                [_compile(toolchain, flags, source, Path(scratch)) for source in group]
-                for group in (own, harness)
-            )
+        own_objects, harness_objects = (
+            [_compile(toolchain, flags, defines, source) for source in group]
+            for group in (own, harness)
+        )
+        try:
             _link(toolchain, folder / "image.elf", *own_objects, *harness_objects)
+        except LabError as error:
             if toolchain.name in BOARDS:
-                _check_fit(algorithm, toolchain.name, elf.footprint(folder / "image.elf"))
-                (folder / "image.hex").write_text(elf.intel_hex(folder / "image.elf"))
-                roots = [word for symbol in ALGORITHM_SYMBOLS for word in ("-u", symbol)]
-                roots += ["-e", ALGORITHM_SYMBOLS[0], *toolchain.sizing_flags]
-                _link(toolchain, folder / "algorithm.elf", *roots, *own_objects)
+                _check_fit(algorithm, toolchain.name, _overflow(toolchain.name, str(error)))
+            raise
+        if toolchain.name in BOARDS:
+            _check_fit(algorithm, toolchain.name, elf.footprint(folder / "image.elf"))
+            (folder / "image.hex").write_text(elf.intel_hex(folder / "image.elf"))
+            roots = [word for symbol in ALGORITHM_SYMBOLS for word in ("-u", symbol)]
+            roots += ["-e", ALGORITHM_SYMBOLS[0], *toolchain.sizing_flags]
+            _link(toolchain, folder / "algorithm.elf", *roots, *own_objects)
 
     folder = cached_build("images", key, build)
-    compiler = toolchain.compiler.version
-    return Image(algorithm, toolchain.name, identity, compiler, flags, sources, folder)
+    compiler, all_flags = toolchain.compiler.version, (*flags, *defines.values())
+    return Image(algorithm, toolchain.name, identity, compiler, all_flags, sources, folder)
 
 
-def _defines(algorithm: Algorithm) -> dict[str, int]:
-    return {
-        "CIPHER_BLOCK_BYTES": algorithm.cipher.block_bytes,
-        "CIPHER_KEY_BYTES": algorithm.cipher.key_bytes,
+def _defines(algorithm: Algorithm) -> dict[str, str]:
+    """The compiler's flag for each macro."""
+    values = {
         "MODE_KEY_BYTES": algorithm.key_bytes,
-        **algorithm.cipher_variant.defines,
-        **algorithm.mode_variant.defines,
+        "MODE_NEEDS_INVERSE": int(algorithm.mode.needs_inverse),
+        "MODE_IS_MAC": int(algorithm.mode.kind == "mac"),
     }
+    if cipher := algorithm.cipher:
+        values |= {"CIPHER_BLOCK_BYTES": cipher.block_bytes, "CIPHER_KEY_BYTES": cipher.key_bytes}
+    for _, variant in algorithm.parts:
+        values |= variant.defines
+    return {name: f"-D{name}={value}" for name, value in values.items()}
 
 
-def _read_with_includes(
-    names: tuple[str, ...], flags: tuple[str, ...], toolchain: Toolchain
-) -> dict[str, str]:
-    """Every file of ours that goes into the image. It errs towards too many: #if is ignored."""
-    folders = [FIRMWARE / flag[2:] for flag in flags if flag.startswith("-I")]
-    scripts = [flag for flag in toolchain.link_flags if flag.endswith(".ld")]
-    waiting = [(FIRMWARE / name).resolve() for name in (*names, *scripts)]
-    texts: dict[Path, str] = {}
+def _read_with_includes(names: tuple[str, ...], flags: tuple[str, ...]) -> dict[str, str]:
+    """These files, and all of ours that they include. It errs towards too many: #if is ignored."""
+    folders = [flag[2:] for flag in flags if flag.startswith("-I")]
+    waiting = list(names)
+    texts: dict[str, str] = {}
     while waiting:
-        if (path := waiting.pop()) not in texts:
-            texts[path] = path.read_text()
-            for name in re.findall(r'^\s*#\s*include\s*["<](.+?)[">]', texts[path], re.MULTILINE):
-                candidates = (folder / name for folder in (path.parent, *folders))
-                waiting += [each.resolve() for each in candidates if each.is_file()]
-    return {path.relative_to(FIRMWARE.resolve()).as_posix(): texts[path] for path in sorted(texts)}
+        if (name := posixpath.normpath(waiting.pop())) not in texts:
+            texts[name] = (FIRMWARE / name).read_text()
+            for included in INCLUDE.findall(texts[name]):
+                places = (posixpath.dirname(name), *folders)
+                candidates = (posixpath.join(place, included) for place in places)
+                waiting += [each for each in candidates if (FIRMWARE / each).is_file()]
+    return dict(sorted(texts.items()))
 
 
-def _compile(toolchain: Toolchain, flags: tuple[str, ...], source: str, scratch: Path) -> str:
-    output = str(scratch / f"{source.replace('/', '-')}.o")
-    _run(toolchain.compiler.path, *flags, "-c", source, "-o", output)
-    return output
+def _compile(
+    toolchain: Toolchain, flags: tuple[str, ...], defines: dict[str, str], source: str
+) -> str:
+    """A file gets only the macros that it or its headers name, so images share most objects."""
+    texts = _read_with_includes((source,), flags)
+    words = set(re.findall(r"\w+", "\n".join(texts.values())))
+    arguments = (*flags, *(flag for name, flag in defines.items() if name in words), "-c", source)
+    key = content_key([toolchain.compiler.version, *arguments, *texts, *texts.values()])
+    name = f"{Path(source).stem}.o"
+
+    def build(folder: Path) -> None:
+        _run(toolchain.compiler.path, *arguments, "-o", str(folder / name))
+
+    return str(cached_build("objects", key, build) / name)
 
 
 def _link(toolchain: Toolchain, output: Path, *arguments: str) -> None:
@@ -141,20 +170,33 @@ def _run(*command: str) -> None:
     done = subprocess.run(
         command, cwd=FIRMWARE, capture_output=True, text=True, timeout=TIMEOUT_S, check=False
     )
-    if done.returncode == 0:
-        return
-    overflows = re.findall(r"region\W+(\w+)\W+overflowed by (\d+) bytes", done.stderr)
-    if overflows:
-        region, excess = max(overflows, key=lambda overflow: int(overflow[1]))
-        raise ImageTooLargeError(f"the image is {excess} bytes too large for the mote's {region}")
-    raise LabError(f"{Path(command[0]).name} failed:\n{done.stderr.strip()[:2000]}")
+    if done.returncode:
+        raise LabError(f"{Path(command[0]).name} failed:\n{done.stderr.strip()[:2000]}")
+
+
+def _overflow(mote: str, complaint: str) -> elf.Footprint:
+    """What a linker says that an image needs. It is 0 for a memory that it does not mention."""
+    board = BOARDS[mote]
+    rom_bytes, ram_bytes = [0], [0]
+    for region, excess in re.findall(r"region\W+(\w+)\W+overflowed by (\d+) bytes", complaint):
+        if region in ("ram", "data"):
+            ram_bytes.append(board.ram_bytes + int(excess))
+        else:
+            rom_bytes.append(board.flash_bytes + int(excess))
+    for end in re.findall(r"address (0x\w+) .* is not within region `data'", complaint):
+        ram_bytes.append(int(end, 16) - AVR_RAM_ADDRESS)
+    return elf.Footprint(max(rom_bytes), max(ram_bytes))
 
 
 def _check_fit(algorithm: Algorithm, mote: str, whole: elf.Footprint) -> None:
     board = BOARDS[mote]
     for memory, needed, present in (
         ("flash", whole.rom_bytes, board.flash_bytes),
-        ("RAM", whole.ram_bytes + STACK_RESERVE_BYTES, board.ram_bytes),
+        (
+            f"RAM ({STACK_RESERVE_BYTES} of them for the stack)",
+            whole.ram_bytes + STACK_RESERVE_BYTES,
+            board.ram_bytes,
+        ),
     ):
         if needed > present:
             raise ImageTooLargeError(

@@ -53,7 +53,14 @@ TOOLCHAINS = {
     "micaz": Toolchain(
         name="micaz",
         compiler=_AVR_GCC,
-        compile_flags=("-mmcu=atmega128", "-fno-common"),
+        compile_flags=(
+            "-mmcu=atmega128",
+            "-fno-common",
+            # X has no displacement. Left alone, GCC fakes one, at three times the cost of a load.
+            "-mstrict-X",
+            # That pass moves loads away from their stores, and the spills made -O2 slower than -Os.
+            "-fno-tree-ter",
+        ),
         linker=_AVR_GCC,
         # With room to spare, so that we and not the linker say by how much an image is too large.
         link_flags=("-mmcu=atmega128", "-Wl,--gc-sections,--defsym=__DATA_REGION_LENGTH__=0xff00"),
@@ -74,14 +81,19 @@ TOOLCHAINS = {
         linker=Program(("ld.lld-19", "ld.lld"), "lld-19"),
         link_flags=("-T", "boards/telosb/link.ld", "--gc-sections", "--nmagic"),
         board_sources=("boards/telosb/board.c", "boards/telosb/store.c", "boards/telosb/start.S"),
-        library_sources=("boards/telosb/libc/string.S", "boards/telosb/libc/arithmetic.S"),
+        library_sources=tuple(
+            f"boards/telosb/libc/{name}.S" for name in ("string", "shift", "multiply", "divide")
+        ),
     ),
     "host": Toolchain(
         name="host",
         compiler=_GCC,
         compile_flags=(),
         linker=_GCC,
-        link_flags=("-Wl,--wrap=cipher_encrypt,--wrap=cipher_decrypt",),
+        link_flags=(
+            "-Wl,--wrap=cipher_encrypt,--wrap=cipher_decrypt",
+            "-Wl,--wrap=cipher_encrypt_tapped,--wrap=cipher_decrypt_tapped",
+        ),
         board_sources=("boards/host/board.c", "boards/host/store.c"),
     ),
 }

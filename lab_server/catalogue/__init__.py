@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lab_server.catalogue import ciphers, modes
-from lab_server.catalogue.entries import Cipher, Mode, Sizes, Variant, span
+from lab_server.catalogue.entries import Cipher, Entry, Mode, Sizes, Variant, Vector, span
 
 CIPHERS = {cipher.name: cipher for cipher in ciphers.CIPHERS}
 MODES = {mode.name: mode for mode in modes.MODES}
@@ -13,51 +13,74 @@ MODES = {mode.name: mode for mode in modes.MODES}
 class Algorithm:
     """A mode over a cipher, each in one variant: what a firmware image holds."""
 
-    cipher: Cipher
-    cipher_variant: Variant
+    cipher: Cipher | None
+    """None, as is its variant, under a mode that takes no cipher."""
+    cipher_variant: Variant | None
     mode: Mode
     mode_variant: Variant
 
     @classmethod
-    def named(cls, cipher: str, mode: str, mote: str) -> "Algorithm":
+    def named(cls, cipher: str | None, mode: str, mote: str) -> "Algorithm":
         """From names as a job spells them, such as `gcm:table4`."""
-        cipher_name, _, cipher_suffix = cipher.partition(":")
         mode_name, _, mode_suffix = mode.partition(":")
-        found_cipher, found_mode = CIPHERS[cipher_name], MODES[mode_name]
-        return cls(
-            found_cipher,
-            found_cipher.variant(cipher_suffix, mote),
-            found_mode,
-            found_mode.variant(mode_suffix, mote),
-        )
+        found_mode = MODES[mode_name]
+        mode_variant = found_mode.variant(mode_suffix, mote)
+        if not found_mode.needs_cipher:
+            return cls(None, None, found_mode, mode_variant)
+        if cipher is None:
+            raise ValueError(f"{mode_name} needs a cipher")
+        cipher_name, _, cipher_suffix = cipher.partition(":")
+        found = CIPHERS[cipher_name]
+        return cls(found, found.variant(cipher_suffix, mote), found_mode, mode_variant)
 
     def __str__(self) -> str:
-        return (
-            f"{self.mode.name}:{self.mode_variant.name} over "
-            f"{self.cipher.name}:{self.cipher_variant.name}"
-        )
+        return " over ".join(f"{entry.name}:{variant.name}" for entry, variant in self.parts[::-1])
+
+    @property
+    def parts(self) -> list[tuple[Entry, Variant]]:
+        """The cipher, if there is one, and then the mode."""
+        if self.cipher and self.cipher_variant:
+            return [(self.cipher, self.cipher_variant), (self.mode, self.mode_variant)]
+        return [(self.mode, self.mode_variant)]
+
+    @property
+    def cipher_name(self) -> str | None:
+        return self.cipher.name if self.cipher else None
+
+    @property
+    def block_bytes(self) -> int:
+        """0 with no cipher."""
+        return self.cipher.block_bytes if self.cipher else 0
 
     @property
     def key_bytes(self) -> int:
-        return self.mode.keys * self.cipher.key_bytes
+        return self.mode.keys * self.cipher.key_bytes if self.cipher else self.mode.own_key_bytes
+
+    @property
+    def known_answer(self) -> Vector | None:
+        return self.mode.known_answers.get(self.cipher_name)
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return self.cipher.warnings + self.mode.warnings
+        """Those of every run. `sizes` has any that depend on the tag."""
+        return tuple(dict.fromkeys(code for entry, _ in self.parts for code in entry.warnings))
 
     def sizes(self, tag_bytes: int | None = None) -> Sizes:
-        return self.mode.sizes(self.cipher.block_bytes, tag_bytes or 1)
+        return self.mode.sizes(self.block_bytes, tag_bytes or 1)
+
+    def absence(self, mote: str) -> str | None:
+        """Why it cannot be built for this mote, if there is a reason."""
+        reasons = (entry.absence(variant, mote) for entry, variant in self.parts)
+        return next(filter(None, reasons), None)
 
     def objection(
         self, message: int | None, header: int | None, nonce: int | None, tag: int | None
     ) -> str | None:
         """Why it cannot take these sizes, if there is a reason. None stands for any size."""
-        if self.cipher.block_bytes not in self.mode.block_sizes:
-            return (
-                f"{self.mode.name} needs a block of {span(self.mode.block_sizes)} bytes, and "
-                f"{self.cipher.name} has {self.cipher.block_bytes}"
-            )
+        if self.cipher and (reason := self.mode.objection(self.cipher)):
+            return reason
         sizes = self.sizes(tag)
+        what = " over ".join(entry.name for entry, _ in self.parts[::-1])
         for name, size, allowed in (
             ("tag", tag, sizes.tag),
             ("nonce", nonce, sizes.nonce),
@@ -65,8 +88,5 @@ class Algorithm:
             ("message", message, sizes.message),
         ):
             if size is not None and size not in (allowed or [0]):
-                return (
-                    f"{self.mode.name} over {self.cipher.name} takes a {name} of "
-                    f"{span(allowed or [0])} bytes, not {size}"
-                )
+                return f"{what} takes a {name} of {span(allowed or [0])} bytes, not {size}"
         return None

@@ -12,7 +12,7 @@ FAST = "fast"
 
 @dataclass(frozen=True)
 class Vector:
-    """A known answer. What the algorithm does not use is empty."""
+    """A known answer. What is not used is empty, and a MAC's ciphertext is its message."""
 
     key: bytes
     plaintext: bytes
@@ -20,10 +20,13 @@ class Vector:
     nonce: bytes = b""
     header: bytes = b""
     tag: bytes = b""
+    prepadded: bool = False
+    """The plaintext is whole blocks, which the mode is to take without padding them."""
 
     @classmethod
     def from_hex(cls, **fields: str) -> "Vector":
-        return cls(**{name: bytes.fromhex(text) for name, text in fields.items()})
+        values = {name: bytes.fromhex(text) for name, text in fields.items()}
+        return cls(**values, prepadded=False)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Variant:
     sources: tuple[str, ...]
     """Relative to firmware/."""
     defines: Mapping[str, int] = field(default_factory=dict)
+    motes: tuple[str, ...] | None = None
+    """Where it can be built; None is everywhere. Variants for different motes may share a name."""
+
+    def runs_on(self, mote: str) -> bool:
+        return self.motes is None or mote in self.motes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,15 +52,29 @@ class Entry:
     """For each mote, the variant that `:fast` stands for, where it is not the portable one."""
     warnings: tuple[str, ...] = ()
     """Codes that every run gets."""
+    security: str = ""
+    """What is known against it."""
+    validation: str = ""
+    """What its answers have been held against."""
 
     @property
     def spellings(self) -> list[str]:
-        suffixes = [*(variant.name for variant in self.variants), FAST]
+        suffixes = dict.fromkeys([*(variant.name for variant in self.variants), FAST])
         return [self.name, *(f"{self.name}:{suffix}" for suffix in suffixes)]
 
+    def variants_on(self, mote: str) -> list[Variant]:
+        return [variant for variant in self.variants if variant.runs_on(mote)]
+
     def variant(self, suffix: str, mote: str) -> Variant:
+        """If this mote lacks the variant, it gives another mote's, which `absence` objects to."""
         name = self.fastest.get(mote, PORTABLE) if suffix == FAST else suffix or PORTABLE
-        return next(variant for variant in self.variants if variant.name == name)
+        return next(each for each in (*self.variants_on(mote), *self.variants) if each.name == name)
+
+    def absence(self, variant: Variant, mote: str) -> str | None:
+        if variant.runs_on(mote):
+            return None
+        names = ", ".join(each.name for each in self.variants_on(mote))
+        return f"{self.name} has no variant {variant.name} on a {mote}, only {names}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +93,26 @@ class Sizes:
     nonce: Sequence[int] | None = None
     tag: Sequence[int] | None = None
     default_nonce: int | None = None
+    warnings: tuple[str, ...] = ()
+    """Codes for a tag that is allowed, but unwise."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Properties:
+    """What the surveys compare modes by. None is not known, or does not apply."""
+
+    passes: int
+    online: bool
+    """Whether it can start before it knows the message's length."""
+    parallel: Literal["yes", "no", "encryption only", "decryption only"]
+    proof: Literal["yes", "no", "refuted"]
+    patented_when_published: bool | None = None
+    verifies_before_decrypting: bool | None = None
+    """In this implementation."""
+    expansion: str
+    error_propagation: str
+    repeated_nonce: str
+    """What it leaks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,14 +120,46 @@ class Mode(Entry):
     kind: Literal["block", "encryption", "mac", "aead"]
     sizes: Callable[[int, int], Sizes]
     """Given the cipher's block and the tag, since one mode's nonce is what the tag leaves."""
-    known_answers: Mapping[str, Vector]
+    properties: Properties
+    known_answers: Mapping[str | None, Vector] = field(default_factory=dict)
     """By cipher."""
     block_sizes: tuple[int, ...] = (8, 12, 16)
+    """Empty for a mode that takes no cipher."""
+    ciphers: tuple[str, ...] | None = None
+    """The only ones, for a mode that reaches into the cipher's rounds."""
     keys: int = 1
+    own_key_bytes: int = 0
+    """For a mode that takes no cipher."""
+    needs_inverse: bool = False
+    vectors_prepadded: bool = False
+    """Its definition is on whole blocks, and so are files of its vectors."""
+    implied_nonce: Callable[[bytes], bytes] | None = None
+    """For a mode that makes its IV from the header. Files of vectors may spell that IV out."""
+
+    @property
+    def needs_cipher(self) -> bool:
+        return bool(self.block_sizes)
+
+    def objection(self, cipher: Cipher) -> str | None:
+        """Why it is not defined over this cipher, if there is a reason."""
+        if not self.needs_cipher:
+            return f"{self.name} takes no cipher"
+        if self.ciphers and cipher.name not in self.ciphers:
+            return (
+                f"{self.name} uses the cipher's inner rounds, and is defined over "
+                f"{' and '.join(self.ciphers)} only, not {cipher.name}"
+            )
+        if cipher.block_bytes not in self.block_sizes:
+            return (
+                f"{self.name} needs a block of {span(self.block_sizes)} bytes, and "
+                f"{cipher.name} has {cipher.block_bytes}"
+            )
+        return None
 
 
 def span(allowed: Sequence[int]) -> str:
     """Allowed sizes, in words."""
-    if len(allowed) > 2 and allowed[-1] - allowed[0] == len(allowed) - 1:
-        return f"{allowed[0]} to {allowed[-1]}"
-    return " or ".join(map(str, allowed))
+    *others, last = allowed
+    if len(others) > 1 and last - allowed[0] == len(others):
+        return f"{allowed[0]} to {last}"
+    return f"{', '.join(map(str, others))} or {last}" if others else str(last)

@@ -5,7 +5,6 @@ import select
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from instruments.mote.harness import Harness
 from instruments.mote.link import MoteLink
@@ -13,7 +12,6 @@ from instruments.serial_port import POLL_S
 from lab_server.build.images import Image, build_image
 from lab_server.build.toolchains import TOOLCHAINS
 from lab_server.catalogue import Algorithm
-from lab_server.catalogue.entries import PORTABLE
 
 TIMEOUT_S = 10.0
 
@@ -36,9 +34,9 @@ class _Pipes:
 
 
 def build_reference(algorithm: Algorithm) -> Image:
-    """It keeps the mode's variant, since that decides the number of cipher calls."""
-    portable = algorithm.cipher.variant(PORTABLE, "host")
-    return build_image(replace(algorithm, cipher_variant=portable), TOOLCHAINS["host"], "speed")
+    """In portable C. No variant changes the answers, or the number of cipher calls."""
+    portable = Algorithm.named(algorithm.cipher_name, algorithm.mode.name, "host")
+    return build_image(portable, TOOLCHAINS["host"], "speed")
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def store_run(
     session.add(
         models.Run(
             **asdict(point),
-            **asdict(measurement.figures),
+            **asdict(measurement.figures) | ({} if algorithm.cipher else {"cipher_calls": None}),
             **asdict(image.footprint),
             job_id=job.id,
             point=measurement.task.number,
@@ -56,12 +56,16 @@ def store_run(
             mote=mote.kind,
             mote_id=mote.id,
             wiring=mote.wiring,
-            cipher_variant=algorithm.cipher_variant.name,
+            cipher_variant=algorithm.cipher_variant and algorithm.cipher_variant.name,
             mode_variant=algorithm.mode_variant.name,
             sent_bytes=None if point.message_bytes is None else sent_bytes,
             compiler=image.compiler,
             firmware_sha256=image.sha256,
-            warnings=[*algorithm.warnings, *measurement.warnings],
+            warnings=[
+                *algorithm.warnings,
+                *algorithm.sizes(point.tag_bytes).warnings,
+                *measurement.warnings,
+            ],
             measured_at=datetime.now(UTC),
             details=models.RunDetails(
                 budget=[asdict(term) for term in measurement.budget],

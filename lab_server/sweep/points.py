@@ -9,7 +9,7 @@ from instruments.boards import BOARDS
 from instruments.meters.hp34401a import SHUNT_OHMS
 from instruments.mote.protocol import Operation, Workload
 from instruments.supplies import e3631a
-from lab_server.catalogue import Algorithm
+from lab_server.catalogue import MODES, Algorithm
 from lab_server.sweep.request import JobRequest, OperationName, Optimize
 
 MAX_POINTS = 10_000
@@ -26,7 +26,7 @@ class RefusalError(Exception):
 
 @dataclass(frozen=True)
 class Point:
-    cipher: str
+    cipher: str | None
     mode: str
     optimize: Optimize
     supply_v: float
@@ -46,7 +46,7 @@ class Point:
             Operation[self.operation.upper()],
             nonce_bytes=self.nonce_bytes or 0,
             header_bytes=self.header_bytes or 0,
-            input_bytes=algorithm.cipher.block_bytes if bare_block else self.message_bytes or 0,
+            input_bytes=algorithm.block_bytes if bare_block else self.message_bytes or 0,
             tag_bytes=self.tag_bytes or 0,
         )
 
@@ -69,7 +69,8 @@ def expand(request: JobRequest) -> Sweep:
     sweep = Sweep([], [])
     for point in _points(request):
         sizes = (point.message_bytes, point.header_bytes, point.nonce_bytes, point.tag_bytes)
-        if reason := point.algorithm(request.mote).objection(*sizes):
+        algorithm = point.algorithm(request.mote)
+        if reason := algorithm.absence(request.mote) or algorithm.objection(*sizes):
             sweep.skipped.append((point, reason))
         else:
             sweep.points.append(point)
@@ -98,14 +99,19 @@ def _check_board_limits(request: JobRequest) -> None:
             raise RefusalError("supply_v", volts, objection)
 
 
-def _pairs(request: JobRequest) -> Iterator[tuple[str, str]]:
-    if not request.ciphers:
-        raise RefusalError("ciphers", None, f"is required, since {request.modes[0]} needs a cipher")
-    return itertools.product(request.ciphers, request.modes)
+def _pairs(request: JobRequest) -> list[tuple[str | None, str]]:
+    """A mode that takes no cipher comes once, however many ciphers the job names."""
+    with_cipher = [mode for mode in request.modes if MODES[mode.partition(":")[0]].needs_cipher]
+    if with_cipher and not request.ciphers:
+        raise RefusalError("ciphers", None, f"is required, since {with_cipher[0]} needs a cipher")
+    return [
+        *itertools.product(request.ciphers or [], with_cipher),
+        *((None, mode) for mode in request.modes if mode not in with_cipher),
+    ]
 
 
 def _size_axes(
-    request: JobRequest, cipher: str, mode: str, operation: OperationName
+    request: JobRequest, cipher: str | None, mode: str, operation: OperationName
 ) -> list[Sequence[int | None]]:
     """A size that does not apply has the one value None, so that it makes no duplicates."""
     sizes = Algorithm.named(cipher, mode, request.mote).sizes()

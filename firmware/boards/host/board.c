@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "cipher.h"
-
 enum { NS_PER_S = 1000000000, NS_PER_TICK = 1000 };
 
 const uint32_t board_tick_hz = NS_PER_S / NS_PER_TICK;
@@ -87,8 +85,13 @@ uint16_t board_cipher_calls(void)
     return cipher_calls;
 }
 
-/* The linker's --wrap sends the mode's calls through these. */
+#ifdef CIPHER_BLOCK_BYTES
+#include "cipher.h"
+
+/* The linker's --wrap sends the mode's calls through these. Not every cipher has a tap. */
 __typeof__(cipher_encrypt) __real_cipher_encrypt, __real_cipher_decrypt;
+__attribute__((weak)) __typeof__(cipher_encrypt_tapped) __real_cipher_encrypt_tapped,
+    __real_cipher_decrypt_tapped;
 
 void __wrap_cipher_encrypt(const cipher_schedule *schedule, uint8_t *out, const uint8_t *in)
 {
@@ -101,3 +104,18 @@ void __wrap_cipher_decrypt(const cipher_schedule *schedule, uint8_t *out, const 
     cipher_calls++;
     __real_cipher_decrypt(schedule, out, in);
 }
+
+void __wrap_cipher_encrypt_tapped(const cipher_schedule *schedule, uint8_t *out, const uint8_t *in,
+                                  uint8_t *middle)
+{
+    cipher_calls++;
+    __real_cipher_encrypt_tapped(schedule, out, in, middle);
+}
+
+void __wrap_cipher_decrypt_tapped(const cipher_schedule *schedule, uint8_t *out, const uint8_t *in,
+                                  uint8_t *middle)
+{
+    cipher_calls++;
+    __real_cipher_decrypt_tapped(schedule, out, in, middle);
+}
+#endif

@@ -1,0 +1,15 @@
+/* Ascon's permutation. The variant picks the source. */
+#ifndef ASCON_PERMUTATION_H
+#define ASCON_PERMUTATION_H
+
+#include "../parts/bytes.h"
+
+enum { ASCON_WORDS = 5, ASCON_WORD_BYTES = 8 };
+
+/* The words x0 to x4, each little-endian. */
+typedef uint8_t ascon_state[ASCON_WORDS * ASCON_WORD_BYTES] __attribute__((aligned(ALIGNMENT)));
+
+/* The last `rounds` of the twelve. */
+void ascon_permute(ascon_state state, uint8_t rounds);
+
+#endif

@@ -1,0 +1,12 @@
+"""The modes, by family."""
+
+from lab_server.catalogue.modes import ascon, encryption, macs, one_pass, tinysec, two_pass
+
+MODES = (
+    *encryption.MODES,
+    *macs.MODES,
+    *two_pass.MODES,
+    *one_pass.MODES,
+    *tinysec.MODES,
+    *ascon.MODES,
+)

@@ -1,0 +1,88 @@
+"""What several modes' entries share."""
+
+from dataclasses import replace
+
+from instruments.mote.protocol import MAX_NONCE_BYTES
+from lab_server.catalogue.entries import PORTABLE, Sizes, Variant
+
+ASSEMBLY = "asm"
+ASSEMBLY_ON_BOTH = {"micaz": ASSEMBLY, "telosb": ASSEMBLY}
+ANY_NONCE = range(1, MAX_NONCE_BYTES + 1)
+SCT_CIPHERS = ("aes128", "curupira2")
+"""Those whose unkeyed rounds Marvin and LetterSoup are defined on."""
+
+RECONSTRUCTED = ("reconstructed_algorithm",)
+RECONSTRUCTION = (
+    "A reconstruction from descriptions, without independent vectors. Its structure and cost "
+    "follow the descriptions, but it may not interoperate with other code."
+)
+
+PROVEN = "Proven secure up to the birthday bound, if the cipher is."
+UNAUTHENTICATED = "Confidentiality only: a changed ciphertext goes unnoticed."
+NO_EXPANSION = "None."
+TAG_ONLY = "The tag."
+ALWAYS_PADDED = "The tag, and padding of one byte to one block."
+REJECTED = "Any error has the whole packet rejected."
+KEYSTREAM_REPEATS = "The XOR of the two messages."
+EQUAL_BLOCKS = "Which blocks the messages share at the same position; forgeries become possible."
+
+
+def sources(mode: str, *parts: str) -> tuple[str, ...]:
+    """The linker drops whatever the mode does not call."""
+    names = (mode, *(part if "/" in part else f"parts/{part}" for part in (*parts, "bytes")))
+    return tuple(f"modes/{name}" if "." in name else f"modes/{name}.c" for name in names)
+
+
+def portable(mode: str, *parts: str) -> tuple[Variant]:
+    return (Variant(PORTABLE, "C", sources(mode, "block", *parts)),)
+
+
+def with_assembly(what: str, shared: tuple[str, ...], stem: str) -> tuple[Variant, ...]:
+    """For a mode with one hot function, in `stem`.c, `stem`_avr.S and `stem`_msp430.S."""
+    summary = f"With {what} in assembly"
+    return (
+        Variant(PORTABLE, "C", (*shared, f"modes/{stem}.c")),
+        Variant(ASSEMBLY, summary, (*shared, f"modes/{stem}_avr.S"), motes=("micaz",)),
+        Variant(ASSEMBLY, summary, (*shared, f"modes/{stem}_msp430.S"), motes=("telosb",)),
+    )
+
+
+def doubling_variants(mode: str, *parts: str) -> tuple[Variant, ...]:
+    """For a mode that doubles an offset for every block."""
+    return with_assembly("doubling", sources(mode, "block", *parts), "field/double")
+
+
+def ghash_variants(mode: str, *parts: str) -> tuple[Variant, ...]:
+    def variant(name: str, summary: str, table_blocks: int, *files: str) -> Variant:
+        hashing = (f"ghash/{file}" for file in ("ghash", *files))
+        return Variant(
+            name,
+            summary,
+            sources(mode, "block", *parts, *hashing),
+            {"GHASH_TABLE_BLOCKS": table_blocks},
+        )
+
+    small, large = "a 256-byte table for each key", "a 4 KiB table for each key"
+    on_avr = variant(ASSEMBLY, f"GHASH in assembly, with {small}", 16, "table", "table4_avr.S")
+    on_msp = variant(ASSEMBLY, f"GHASH in assembly, with {large}", 256, "table", "table8_msp430.S")
+    return (
+        variant(PORTABLE, "C, with no table", 1, "bitwise"),
+        variant("table4", f"C, with {small}", 16, "table", "table4"),
+        variant("table8", f"C, with {large}", 256, "table", "table8"),
+        variant("table4x32", "C, with 32 tables for each key, of 7.5 KiB", 32 * 15, "table4x32"),
+        replace(on_avr, motes=("micaz",)),
+        replace(on_msp, motes=("telosb",)),
+    )
+
+
+def tag_up_to(block: int) -> range:
+    return range(1, block + 1)
+
+
+def block_nonce(block: int, tag: int) -> Sizes:
+    """An AEAD whose nonce is one block."""
+    return Sizes(nonce=[block], default_nonce=block, tag=tag_up_to(block))
+
+
+def block_nonce_no_header(block: int, tag: int) -> Sizes:
+    return replace(block_nonce(block, tag), header=None)
