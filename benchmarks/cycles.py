@@ -1,0 +1,187 @@
+"""Cycles on the emulated motes, counted as a run counts them. Exits 1 if a check fails.
+
+    python -m benchmarks.cycles [targets] [ciphers] [modes]
+
+targets: `:fast` built for speed, beside each published figure and its limit.
+ciphers: every variant in both builds. `:fast` must be the quickest, and speed no slower than size.
+modes:   every mode that has a choice of variants, over AES. `:fast` must be the quickest.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from benchmarks.targets import TARGETS, Target
+from instruments.bench import Bench, open_bench
+from instruments.bench_file import load_bench_file
+from instruments.boards import BOARDS
+from instruments.mote.harness import Harness
+from instruments.mote.protocol import Operation, Workload
+from lab_server.build.images import Image, ImageTooLargeError, build_image
+from lab_server.build.toolchains import OPTIMIZE_FLAGS, TOOLCHAINS
+from lab_server.catalogue import CIPHERS, MODES, Algorithm
+from lab_server.catalogue.entries import FAST, Entry
+from lab_server.launch.children import virtual_bench
+from lab_server.measure import checks
+from lab_server.measure.host import build_reference, host_harness
+
+WINDOW_S = 0.1
+SLEEP_S = 0.05
+NOISE = 0.03
+"""How much slower than `size` a register allocator's luck may make `speed`."""
+
+
+class Mote:
+    """Holds one image at a time. Nothing is timed until its answers match the host's."""
+
+    def __init__(self, bench: Bench, stack: ExitStack) -> None:
+        self.kind = bench.board.kind
+        self._bench = bench
+        self._stack = stack
+        self._running: tuple[Image, Harness, Harness] | None = None
+
+    def build(self, cipher: str | None, mode: str, optimize: str = "speed") -> Image:
+        algorithm = Algorithm.named(cipher, mode, self.kind)
+        return build_image(algorithm, TOOLCHAINS[self.kind], optimize)
+
+    def cycles(self, image: Image, workload: Workload) -> float:
+        harness, host = self._boot(image)
+        checks.load_workload(harness, host, workload)
+        timing = harness.time(self._bench.board.default_clock_hz, WINDOW_S)
+        harness.run(SLEEP_S, SLEEP_S)
+        self._bench.clock.wait(2 * (timing.expected_window_s + 2 * SLEEP_S))
+        return (harness.report().cycles - timing.empty_loop.cycles) / timing.iterations
+
+    def _boot(self, image: Image) -> tuple[Harness, Harness]:
+        if not self._running or self._running[0].identity != image.identity:
+            self._stack.close()
+            self._bench.flash(image.intel_hex)
+            harness = self._bench.greet(image.identity)
+            checks.check_known_answers(harness, image.algorithm)
+            host = self._stack.enter_context(host_harness(build_reference(image.algorithm)))
+            self._running = image, harness, host
+        return self._running[1:]
+
+
+@contextmanager
+def virtual_mote(kind: str) -> Iterator[Mote]:
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch) / "bench.toml"
+        with (
+            virtual_bench(kind, "cycles", file),
+            open_bench(load_bench_file(file)) as bench,
+            ExitStack() as stack,
+        ):
+            yield Mote(bench, stack)
+
+
+def print_row(name: str, *cells: str | float) -> None:
+    texts = (cell if isinstance(cell, str) else f"{cell:,.0f}" for cell in cells)
+    print(f"{name:<50}", *(f"{text:>10}" for text in texts), flush=True)
+
+
+def workload_of(algorithm: Algorithm, operation: Operation) -> Workload:
+    if operation == Operation.SETUP:
+        return Workload(operation)
+    return checks.typical_workload(algorithm, operation)
+
+
+def describe(target: Target) -> str:
+    sizes = f"{target.header_bytes}/{target.message_bytes}/{target.tag_bytes}"
+    work = "set-up" if target.operation == Operation.SETUP else sizes
+    words = (target.cipher, target.mode, work, "per byte" * target.per_byte)
+    return f"{' '.join(filter(None, words))} ({target.reference})"
+
+
+def check_targets(mote: Mote) -> Iterator[str]:
+    print_row(f"{mote.kind}: header/message/tag", "ours", "limit", "published", "ROM", "RAM")
+    for target in (each for each in TARGETS if each.mote == mote.kind):
+        image = mote.build(target.cipher and f"{target.cipher}:{FAST}", f"{target.mode}:{FAST}")
+        nonce_bytes = image.algorithm.sizes(target.tag_bytes).default_nonce or 0
+        workload = Workload(
+            target.operation,
+            0 if target.operation == Operation.SETUP else nonce_bytes,
+            target.header_bytes,
+            target.message_bytes,
+            target.tag_bytes,
+        )
+        cycles = mote.cycles(image, workload) / (target.message_bytes if target.per_byte else 1)
+        sizes = image.footprint.rom_bytes, image.footprint.ram_bytes
+        print_row(describe(target), cycles, target.limit_cycles, target.reference_cycles, *sizes)
+        if cycles > target.limit_cycles:
+            yield f"{describe(target)} takes {cycles:,.0f}, over {target.limit_cycles:,.0f}"
+
+
+def profile(mote: Mote, name: str, image: Image) -> dict[Operation, float]:
+    cycles = {each: mote.cycles(image, workload_of(image.algorithm, each)) for each in Operation}
+    print_row(name, *cycles.values(), image.footprint.rom_bytes, image.footprint.ram_bytes)
+    return cycles
+
+
+def check_fastest(mote: Mote, entry: Entry, encrypt_cycles: Mapping[str, float]) -> Iterator[str]:
+    named = entry.variant(FAST, mote.kind).name
+    quickest = min(encrypt_cycles, key=encrypt_cycles.__getitem__)
+    if encrypt_cycles[named] > encrypt_cycles[quickest]:
+        yield f"{entry.name}:{FAST} stands for {named}, but {quickest} is quicker"
+
+
+def check_ciphers(mote: Mote) -> Iterator[str]:
+    print_row(f"{mote.kind}: one block", "set-up", "encrypt", "decrypt", "ROM", "RAM")
+    for cipher in CIPHERS.values():
+        encrypt_cycles = {}
+        for variant in cipher.variants_on(mote.kind):
+            name = f"{cipher.name}:{variant.name}"
+            builds = {
+                optimize: profile(mote, f"{name}, {optimize}", mote.build(name, "ecb", optimize))
+                for optimize in OPTIMIZE_FLAGS
+            }
+            for operation, cycles in builds["speed"].items():
+                if cycles > builds["size"][operation] * (1 + NOISE):
+                    yield f"{name} is slower to {operation.name.lower()} for speed than for size"
+            encrypt_cycles[variant.name] = builds["speed"][Operation.ENCRYPT]
+        yield from check_fastest(mote, cipher, encrypt_cycles)
+
+
+def check_modes(mote: Mote) -> Iterator[str]:
+    print_row(
+        f"{mote.kind}: 8/29/4 over aes128:{FAST}", "set-up", "encrypt", "decrypt", "ROM", "RAM"
+    )
+    for mode in (each for each in MODES.values() if len(each.variants_on(mote.kind)) > 1):
+        encrypt_cycles = {}
+        for variant in mode.variants_on(mote.kind):
+            name = f"{mode.name}:{variant.name}"
+            try:
+                image = mote.build(f"aes128:{FAST}", name)
+            except ImageTooLargeError:
+                print_row(name, "too large")
+                continue
+            encrypt_cycles[variant.name] = profile(mote, name, image)[Operation.ENCRYPT]
+        yield from check_fastest(mote, mode, encrypt_cycles)
+
+
+PARTS = {"targets": check_targets, "ciphers": check_ciphers, "modes": check_modes}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", metavar="PART", help="by default, all three")
+    parts = parser.parse_args().parts or list(PARTS)
+    if unknown := set(parts) - PARTS.keys():
+        parser.error(f"there is no part {', '.join(unknown)}, only {', '.join(PARTS)}")
+    failures: list[str] = []
+    for kind in BOARDS:
+        with virtual_mote(kind) as mote:
+            for part in parts:
+                failures += [f"{kind}: {failure}" for failure in PARTS[part](mote)]
+                print()
+    print(*(f"FAIL {failure}" for failure in failures) if failures else ["All met."], sep="\n")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

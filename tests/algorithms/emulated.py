@@ -1,0 +1,52 @@
+"""An image on a bare emulated mote: no bench and no programmer, so that it starts at once."""
+
+from instruments.boards import BOARDS
+from instruments.mote.harness import Harness
+from instruments.mote.link import MoteLink
+from instruments.mote.protocol import BAUD
+from instruments.virtual.chip import State
+from instruments.virtual.flaws import Flaws
+from instruments.virtual.micaz import Micaz
+from instruments.virtual.telosb import Telosb
+from lab_server.build.images import build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.catalogue import Algorithm
+from tests.support.programs import write_flash
+
+SETTLING_S = 0.1
+"""After it first waits for the UART."""
+
+
+class Emulated:
+    """It is its own serial port: reading runs the chip until the reply is out."""
+
+    in_waiting = 0
+
+    def __init__(self, mote, cipher, mode, optimize="speed"):
+        self.algorithm = Algorithm.named(cipher, mode, mote)
+        self.image = build_image(self.algorithm, TOOLCHAINS[mote], optimize)
+        self.mote = {"micaz": Micaz, "telosb": Telosb}[mote](Flaws())
+        write_flash(self.mote.chip, self.image.intel_hex)
+        self.mote.set_power(on=True)
+        while self.mote.chip.activity.state not in (State.IDLE, State.HALTED):
+            self.mote.run(self.mote.now_s + SETTLING_S)
+        ready_s = self.mote.now_s + SETTLING_S
+        while self.mote.now_s < ready_s:
+            self.mote.run(ready_s)
+        self.harness = Harness(MoteLink(self, self.image.identity), timeout_s=1)
+
+    def write(self, data):
+        self.mote.receive(data, BAUD)
+
+    def read(self, size):
+        while size and self.mote.reply_pending:
+            self.mote.run(self.mote.now_s + 0.01)
+        data = bytes(self.mote.transmitted)
+        self.mote.transmitted.clear()
+        return data
+
+    def cycles(self, workload):
+        """One operation's, by the mote's own stopwatch, as a run measures them."""
+        self.harness.load(workload, seed=1)
+        timing = self.harness.time(BOARDS[self.image.target].default_clock_hz, window_s=0.01)
+        return timing.trial_cycles - timing.empty_loop.cycles / timing.iterations
