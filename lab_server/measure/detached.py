@@ -146,7 +146,9 @@ class Detached:
             self._experience.repeats(task),
             prepare_s=load_s + timing.empty_loop.ticks / timing.tick_hz,
             sleep_before_s=burst.sleep_before_s + bench.meter.fetch_s(burst.readings),
-            sleep_after_s=burst.sleep_after_s + (TRIAL_MARGIN - 1) * timing.expected_window_s,
+            sleep_after_s=burst.sleep_after_s
+            + 2 * SLACK_S
+            + (TRIAL_MARGIN - 1) * timing.expected_window_s,
         )
         return _Item(task, rehearsal, burst, entry)
 

@@ -27,7 +27,7 @@ class Figures:
     gross_energy_uj: float
     time_ms: float
     cycles: float
-    cipher_calls: int
+    cipher_calls: int | None
     throughput_kbps: float | None
     idle_ma: float
     active_ma: float
@@ -83,7 +83,7 @@ def summarise(
         gross_energy_uj=fmean(energy.gross_j for energy in energies) * 1e6,
         time_ms=time_ms,
         cycles=(window_cycles - timing.empty_loop.cycles) / timing.iterations,
-        cipher_calls=round(loaded.cipher_calls / loaded.inputs),
+        cipher_calls=round(loaded.cipher_calls / loaded.inputs) if algorithm.cipher else None,
         throughput_kbps=8 * workload.input_bytes / time_ms if workload.operation else None,
         idle_ma=fmean(energy.idle_a for energy in energies) * 1e3,
         active_ma=active_a * 1e3,

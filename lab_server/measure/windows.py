@@ -11,6 +11,7 @@ from instruments.mote.protocol import Span, Timing
 from lab_server.analysis.energy import Energy, energy_per_operation
 from lab_server.analysis.steps import (
     GUARD_READINGS,
+    MIN_READINGS,
     NegativeCurrentError,
     Readings,
     Step,
@@ -52,21 +53,21 @@ class Repeat:
 
 
 def schedule(bench: Bench, longest_window_s: float, lateness_s: float) -> Schedule:
-    """One burst that starts and ends in sleep, however fast or slow the meter turns out to be.
+    """One burst with enough sleep on both sides, however fast or slow the meter turns out to be.
 
-    The burst may start up to `lateness_s` after the sleep does. The aperture grows until the
-    burst fits the meter's memory.
+    It may start up to `lateness_s` after the sleep does; its last readings, which are not used,
+    may then see the mote awake. The aperture grows until the burst fits the meter's memory.
     """
     for nplc in (1, 10, 100):
         fastest_s = nplc / bench.file.mains_hz
         slowest_s = fastest_s + bench.meter_settings.max_dead_time_s
         margin = IDLE_READINGS + GUARD_READINGS
-        before_s = lateness_s + margin * slowest_s
+        before_s = max(margin * slowest_s, lateness_s + (MIN_READINGS + GUARD_READINGS) * slowest_s)
         readings = math.ceil((before_s + SLEEP_OVERRUN_S + longest_window_s) / fastest_s) + margin
-        # Bursts of over 8 s would also outlast a GPIB adapter's patience for their dead time.
+        # The dead time of a longer burst could outlast a GPIB adapter's patience.
         if readings <= min(bench.meter.memory_readings, 512):
             break
-    after_s = lateness_s + readings * slowest_s - before_s - longest_window_s
+    after_s = readings * slowest_s - before_s - longest_window_s
     return Schedule(nplc, readings, before_s, after_s)
 
 

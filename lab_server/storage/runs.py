@@ -47,7 +47,7 @@ def store_run(
     session.add(
         models.Run(
             **asdict(point),
-            **asdict(measurement.figures) | ({} if algorithm.cipher else {"cipher_calls": None}),
+            **asdict(measurement.figures),
             **asdict(image.footprint),
             job_id=job.id,
             point=measurement.task.number,
@@ -84,7 +84,12 @@ def _provenance(
     provenance = {
         "software_version": VERSION,
         "idle": IDLE,
-        "firmware": {"sha256": image.sha256, "compiler": image.compiler, "flags": image.flags},
+        "firmware": {
+            "sha256": image.sha256,
+            "compiler": image.compiler,
+            "flags": image.flags,
+            "context_bytes": image.context_bytes,
+        },
         "supply": {
             "identity": bench.supply.identity,
             "calibrated_on": file.supply.calibrated_on,

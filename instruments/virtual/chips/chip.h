@@ -65,10 +65,11 @@ double chip_run(struct chip *chip, double seconds);
 /* A byte has just finished arriving at the UART's pin. */
 void chip_receive(struct chip *chip, uint8_t byte);
 
-/* Called before each instruction. The stack grows down, so a higher pointer means a return. */
+/* Called before each instruction. A return pops two bytes. "Higher than at entry" would not do:
+ * the AVR sets its stack pointer a half at a time. */
 static inline void watch_step(struct watch *watch, uint32_t pc, uint32_t sp, uint64_t cycle)
 {
-    if (watch->entry_sp && sp > watch->entry_sp) {
+    if (watch->entry_sp && sp == watch->entry_sp + 2) {
         watch->cycles += cycle - watch->entry_cycle;
         watch->calls++;
         watch->entry_sp = 0;

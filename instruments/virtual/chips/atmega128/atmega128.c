@@ -2,6 +2,7 @@
 #include "atmega128.h"
 
 #include <avr_eeprom.h>
+#include <avr_extint.h>
 #include <avr_ioport.h>
 #include <math.h>
 #include <sim_core.h>
@@ -227,6 +228,10 @@ void chip_reset(struct chip *chip, bool power_was_lost)
         chip_scramble(chip, avr->data + RAM, RAM_BYTES);
     }
     avr->data[UCSR0B] = 0; /* On the chip, the transmitter starts off. */
+    /* simavr would poll a low interrupt pin in every cycle, even with that interrupt masked. */
+    for (int pin = 0; pin < EXTINT_COUNT; pin++) {
+        avr_extint_set_strict_lvl_trig(avr, pin, 0);
+    }
     timers_reset(mcu);
     mcu->state = STATE_ACTIVE;
     mcu->oscillator_ready = mcu->eeprom_ready = 0;
