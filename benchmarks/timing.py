@@ -3,20 +3,16 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from itertools import pairwise
-from pathlib import Path
 from statistics import fmean
 
+from benchmarks.reporting import report
 from instruments.virtual.flaws import Flaws
-from lab_server.launch.cluster import private_cluster
-from lab_server.storage.database import migrate
 from tests.support.benches import UNATTENDED, virtual_bench
-from tests.support.labs import COMMAND, Lab, microjoule
+from tests.support.labs import COMMAND, lab_of_its_own, microjoule, reachable_folder
 
 SWEEP = {
     "modes": ["eax", "gcm", "gcm:table4", "ocb2", "ccfb-h", "ccm"],
@@ -25,21 +21,8 @@ SWEEP = {
 }
 
 
-def report(what: str, value: float, most: float, unit: str) -> bool:
-    print(f"{what:52} {value:7.2f} {unit:4} at most {most:g} {'' if value <= most else 'MISSED'}")
-    return value <= most
-
-
-@contextmanager
-def reachable_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder)
-
-
 def sweeps() -> Iterator[bool]:
-    with reachable_folder() as folder, private_cluster(folder) as url, Lab.serving(url) as lab:
-        migrate(lab.engine)
+    with lab_of_its_own() as lab:
         for mote, setup, most_min in (
             ("micaz", {}, 8),
             ("telosb", {}, 8),

@@ -5,39 +5,15 @@ import pytest
 from instruments.virtual.flaws import Flaws
 from tests.support.benches import MOTES, UNATTENDED, image_for, virtual_bench
 from tests.support.people import person
-from tests.support.truth import Witness
-
-
-def worst_case(sign):
-    """Every error at the edge of its specification, all pulling one way."""
-    return Flaws(
-        supply_gain_error=0.001 * sign,
-        supply_offset_v=0.005 * sign,
-        meter_gain_error=-0.0005 * sign,
-        meter_offset=sign,
-        meter_noise=1,
-        dead_time_s=0.002,
-        lead_ohms=0.4 - 0.3 * sign,
-        crystal_error=-50e-6 * sign,
-        oscillator_error=0.05 * sign,
-    )
-
-
-def measure(lab, mote, flaws, mode="eax", operation="encrypt", setup=None, **fields):
-    with virtual_bench(mote, flaws, **setup or {}) as virtual:
-        witness = Witness(virtual, image_for(mote, mode), operation)
-        (run,) = lab.runs(virtual, modes=mode, operations=operation, **fields)
-    return run, witness.truth(run)
+from tests.support.truth import Witness, measure, worst_case
 
 
 @pytest.mark.parametrize("mote", MOTES)
 @pytest.mark.parametrize(
     ("mode", "operation"), [("ecb", "encrypt"), ("gcm", "decrypt"), ("ccfb-h", "setup")]
 )
-def test_ideal_instruments(lab, mote, mode, operation, record_property):
+def test_ideal_instruments(lab, mote, mode, operation):
     run, truth = measure(lab, mote, Flaws(), mode, operation)
-    record_property("energy_error", run["energy_uj"] / truth.energy_uj - 1)
-    record_property("cycles_error", run["cycles"] / truth.cycles - 1)
     assert run["energy_uj"] == pytest.approx(truth.energy_uj, rel=0.001)
     assert run["cycles"] == pytest.approx(truth.cycles, rel=0.001)
     assert run["time_ms"] == pytest.approx(1e3 * truth.cycles / run["clock_hz"], rel=0.003)
@@ -45,9 +21,8 @@ def test_ideal_instruments(lab, mote, mode, operation, record_property):
 
 @pytest.mark.parametrize("mote", MOTES)
 @pytest.mark.parametrize("sign", [1, -1])
-def test_instruments_at_the_edge_of_their_specifications(lab, mote, sign, record_property):
+def test_instruments_at_the_edge_of_their_specifications(lab, mote, sign):
     run, truth = measure(lab, mote, worst_case(sign), setup={"mains_hz": 55 + 5 * sign})
-    record_property("energy_error", run["energy_uj"] / truth.energy_uj - 1)
     assert run["energy_uj"] == pytest.approx(truth.energy_uj, rel=0.005)
     assert run["energy_uj"] != pytest.approx(truth.energy_uj, rel=0.002), "the flaws had no effect"
 

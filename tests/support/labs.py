@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import contextmanager
@@ -15,8 +16,9 @@ from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
 from lab_server.api.app import create_app
+from lab_server.launch.cluster import private_cluster
 from lab_server.launch.lab import listen, serving
-from lab_server.storage.database import connect
+from lab_server.storage.database import connect, migrate
 from lab_server.storage.models import Bench
 from lab_server.worker.jobs import run_job
 from tests.support.benches import bench_file
@@ -72,6 +74,21 @@ class Lab:
         job, runs = self.run(virtual, file, **fields)
         assert job["status"] == "succeeded", job["error"]
         return runs
+
+
+@contextmanager
+def reachable_folder():
+    """Unlike pytest's own, PostgreSQL's user can reach it when the tests run as root."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@contextmanager
+def lab_of_its_own():
+    with reachable_folder() as folder, private_cluster(folder) as url, Lab.serving(url) as lab:
+        migrate(lab.engine)
+        yield lab
 
 
 def microjoule(*arguments, **options):

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from instruments.virtual.chip import State
-from tests.support.benches import symbols
+from instruments.virtual.flaws import Flaws
+from tests.support.benches import image_for, symbols, virtual_bench
 
 
 @dataclass
@@ -74,3 +75,25 @@ def model_energy_uj(virtual, supply_v, run_s, clock_hz, times_s):
     active_w = power_w(mote.cpu_a(State.ACTIVE, true_hz) * (1 + flaws.wander * wander))
     asleep_w = power_w(mote.cpu_a(State.ASLEEP, true_hz))
     return (active_w - asleep_w) * run_s / (1 + flaws.crystal_error) * 1e6
+
+
+def worst_case(sign):
+    """Every error at the edge of its specification, all pulling one way."""
+    return Flaws(
+        supply_gain_error=0.001 * sign,
+        supply_offset_v=0.005 * sign,
+        meter_gain_error=-0.0005 * sign,
+        meter_offset=sign,
+        meter_noise=1,
+        dead_time_s=0.002,
+        lead_ohms=0.4 - 0.3 * sign,
+        crystal_error=-50e-6 * sign,
+        oscillator_error=0.05 * sign,
+    )
+
+
+def measure(lab, mote, flaws, mode="eax", operation="encrypt", setup=None, **fields):
+    with virtual_bench(mote, flaws, **setup or {}) as virtual:
+        witness = Witness(virtual, image_for(mote, mode), operation)
+        (run,) = lab.runs(virtual, modes=mode, operations=operation, **fields)
+    return run, witness.truth(run)
