@@ -3,13 +3,22 @@
 import codecs
 import importlib
 import pkgutil
+import re
 import tomllib
 from datetime import date
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from instruments import meters, supplies
 from instruments.boards import MoteKind
@@ -17,6 +26,21 @@ from instruments.errors import BenchError
 
 BENCH_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$"
 
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(BENCH_NAME, name):
+        raise ValueError("should be up to 63 letters, digits, '.', '_' and '-', such as bench-1")
+    return name
+
+
+def lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(lower)
+BenchName = Annotated[
+    str, AfterValidator(_check_name), Field(json_schema_extra={"pattern": BENCH_NAME})
+]
 Program = Annotated[list[str], Field(min_length=1)]
 Timeout = Annotated[float, Field(gt=0, le=600)]
 
@@ -48,7 +72,7 @@ class LinkSection(Section):
     resource: str
     timeout_s: Timeout = 5.0
     baud: Literal[300, 600, 1200, 2400, 4800, 9600] = 9600
-    parity: Literal["none", "even", "odd"] = "none"
+    parity: Annotated[Literal["none", "even", "odd"], AnyCase] = "none"
 
 
 class SupplySection(LinkSection):
@@ -67,17 +91,17 @@ class SupplySection(LinkSection):
 class MeterSection(LinkSection):
     model: Annotated[str, _has_driver(meters)]
     calibrated_on: date | None = None
-    terminals: Literal["front", "rear"] = "front"
+    terminals: Annotated[Literal["front", "rear"], AnyCase] = "front"
     lead_ohms: float = Field(0.0, ge=0, le=50)
 
 
 class MoteSection(Section):
-    kind: MoteKind
+    kind: Annotated[MoteKind, AnyCase]
     id: str = Field(min_length=1, max_length=200)
     port: str
     data_port: str | None = None
     timeout_s: Timeout = 3.0
-    wiring: Literal["tethered", "detached"]
+    wiring: Annotated[Literal["tethered", "detached"], AnyCase]
     usb_off: Program | None = None
     usb_on: Program | None = None
     settle_s: float = Field(3.0, ge=1, le=50)
@@ -119,7 +143,7 @@ class ClockSection(Section):
 
 
 class BenchFile(Section):
-    name: str = Field(pattern=BENCH_NAME)
+    name: BenchName
     mains_hz: Literal[50, 60]
     visa_library: str = "@py"
     gpib_adapter: str | None = Field(None, pattern=r"(?i)^PRLGX-")

@@ -1,2 +1,11 @@
 class LabError(Exception):
     """Something that the user can mend. The message says what, and needs no traceback."""
+
+
+class RefusalError(Exception):
+    """A request that is well formed and still cannot be done."""
+
+    def __init__(self, field: str, value: object, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+        self.value = value

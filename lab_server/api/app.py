@@ -4,7 +4,18 @@ from fastapi import FastAPI
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Engine, select
 
-from lab_server.api import algorithms, benches, comparisons, jobs, problems, runs
+from lab_server.api import (
+    algorithms,
+    benches,
+    comparisons,
+    images,
+    jobs,
+    problems,
+    recommendations,
+    runs,
+    studies,
+    traces,
+)
 from lab_server.api.common import DatabaseSession
 from lab_server.api.limits import BodyLimit
 from lab_server.resources import VERSION
@@ -21,7 +32,17 @@ def create_app(engine: Engine) -> FastAPI:
     app.state.engine = engine
     app.add_middleware(BodyLimit)
     problems.install(app)
-    for module in (jobs, runs, comparisons, algorithms, benches):
+    for module in (
+        jobs,
+        runs,
+        comparisons,
+        recommendations,
+        studies,
+        algorithms,
+        images,
+        traces,
+        benches,
+    ):
         app.include_router(module.router, prefix="/api/v1")
 
     @app.get("/healthz", tags=["service"])

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 
 from lab_server.analysis.comparison import Observation, compare
 from lab_server.api.common import DatabaseSession, Page
+from lab_server.errors import RefusalError
 from lab_server.storage.observations import observations
 from lab_server.storage.results import RunFilter, RunResult
-from lab_server.sweep.points import RefusalError
 
 MAX_RUNS = 20_000
 ALWAYS_MATCHED = ("source", "operation", "message_bytes")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterable
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -12,10 +12,10 @@ from pydantic import AliasPath, BaseModel, ConfigDict, Field
 from sqlalchemy import Engine, select
 from sqlalchemy.orm import Session
 
-from lab_server import queue
 from lab_server.api.common import Database, DatabaseSession, Page, Paging, PathId, page
+from lab_server.jobs import queue, submission
+from lab_server.jobs.kinds import AnyRequest
 from lab_server.storage import models
-from lab_server.sweep.request import JobRequest, Source
 
 EVENT_POLL_S = 0.2
 
@@ -27,20 +27,23 @@ class Job(BaseModel):
 
     id: int
     name: str
+    kind: str = Field(description="`sweep`, `host`, `instructions`, `image` or `trace`.")
     status: models.JobStatus
-    mote: str
-    source: Source
+    mote: str | None
+    source: Literal["measured", "simulated", "imported"]
     bench: str | None
     labels: dict[str, str] = Field(validation_alias=AliasPath("request", "labels"))
     runs_total: int
     runs_done: int
     bench_seconds: float = Field(description="What a physical bench spent, or would have.")
+    estimated_seconds: float = Field(description="What a quiet, tethered bench should need.")
     skipped: list[dict[str, Any]] = Field(description="Points that cannot exist, with `reason`.")
     waiting_for: str | None = Field(description="What a person has to do at the bench now.")
     failed_step: str | None
     error: str | None
     cancel_requested: bool
     request: dict[str, Any] = Field(description="With its defaults filled in.")
+    submitted_by: str | None
     submitted_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
@@ -71,13 +74,13 @@ def _require_json(request: Request) -> None:
 
 @router.post("", status_code=202, dependencies=[Depends(_require_json)])
 def submit_job(
-    request: JobRequest,
+    request: AnyRequest,
     session: DatabaseSession,
     response: Response,
     idempotency_key: Annotated[str | None, Header(min_length=1, max_length=200)] = None,
 ) -> Job:
     """The same request under the same `Idempotency-Key` gives the same job."""
-    job = queue.submit(session, request, idempotency_key)
+    job = submission.submit(session, request, idempotency_key)
     session.commit()
     response.headers["Location"] = f"/api/v1/jobs/{job.id}"
     return Job.model_validate(job)

@@ -4,7 +4,9 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MAX_BODY_BYTES = 1 << 20
+MIB = 1 << 20
+MAX_BODY_MIB = 1
+UPLOADS_MIB = {"/api/v1/algorithms": 4, "/api/v1/images": 8, "/api/v1/traces": 64}
 
 
 class BodyLimit:
@@ -15,15 +17,17 @@ class BodyLimit:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         declared = int(Headers(scope=scope).get("content-length", 0))
+        limit_mib = UPLOADS_MIB.get(scope["path"], MAX_BODY_MIB)
+        limit = limit_mib * MIB
         received = 0
 
         async def counted() -> Message:
             nonlocal received
-            if declared <= MAX_BODY_BYTES:
+            if declared <= limit:
                 message = await receive()
                 received += len(message.get("body", b""))
-                if received <= MAX_BODY_BYTES:
+                if received <= limit:
                     return message
-            raise HTTPException(413, f"body: should be at most {MAX_BODY_BYTES} bytes (1 MiB)")
+            raise HTTPException(413, f"body: should be at most {limit} bytes ({limit_mib} MiB)")
 
         return await self._app(scope, counted, send)

@@ -12,9 +12,8 @@ from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
-from lab_server.storage.results import RunFilter
-from lab_server.sweep.points import RefusalError
-from lab_server.sweep.request import JobRequest
+from lab_server.errors import RefusalError
+from lab_server.jobs.kinds import KINDS
 
 MEDIA_TYPE = "application/problem+json"
 MAX_ERRORS = 20
@@ -66,8 +65,8 @@ def install(app: FastAPI) -> None:
         return problem(error.status_code, error.detail, headers=error.headers)
 
     @app.exception_handler(RequestValidationError)
-    def invalid(_: Request, error: RequestValidationError) -> Response:
-        return _refusal([_field_error(item) for item in error.errors()[:MAX_ERRORS]])
+    def invalid(request: Request, error: RequestValidationError) -> Response:
+        return _refusal([_field_error(request, item) for item in error.errors()[:MAX_ERRORS]])
 
     @app.exception_handler(RefusalError)
     def refused(_: Request, error: RefusalError) -> Response:
@@ -82,19 +81,31 @@ def _refusal(errors: list[FieldError]) -> Response:
     return problem(422, "; ".join(map(str, errors)), errors)
 
 
-def _field_error(item: Mapping[str, Any]) -> FieldError:
+def _field_error(request: Request, item: Mapping[str, Any]) -> FieldError:
     place, *path = item["loc"]
     if item["type"] == "json_invalid":
         message = f"is not JSON: {item['ctx']['error']} at character {path[0]}"
         return FieldError(field="body", message=message)
+    kind = KINDS[path.pop(0)] if place == "body" and len(path) > 0 and _is_job(request) else None
     field = _printable(".".join(part for part in path if isinstance(part, str)) or place)
     if item["type"] == "missing":
         return FieldError(field=field, message="is required")
     message = item["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if item["type"] == "extra_forbidden":
-        known = JobRequest if place == "body" else RunFilter
-        message = f"is not a known field; those are {', '.join(known.model_fields)}"
+        known = kind.request.model_fields if kind else _parameters(request, place)
+        message = f"is not a known field; those are {', '.join(known)}"
     return FieldError(field=field, value=_echoable(item["input"]), message=message)
+
+
+def _is_job(request: Request) -> bool:
+    """Its errors' paths start with the kind of job that the body was taken for."""
+    return bool(request.scope["route"].name in ("submit_job", "estimate_job"))
+
+
+def _parameters(request: Request, place: str) -> list[str]:
+    fields = getattr(request.scope["route"].dependant, f"{place}_params")
+    models = (getattr(field.field_info.annotation, "model_fields", ()) for field in fields)
+    return [name for model in models for name in model]
 
 
 def _echoable(value: Any) -> Any:

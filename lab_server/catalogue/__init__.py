@@ -44,6 +44,10 @@ class Algorithm:
         return [(self.mode, self.mode_variant)]
 
     @property
+    def runs_on_host(self) -> bool:
+        return all(entry.runs_on_host for entry, _ in self.parts)
+
+    @property
     def cipher_name(self) -> str | None:
         return self.cipher.name if self.cipher else None
 

@@ -56,6 +56,8 @@ class Entry:
     """What is known against it."""
     validation: str = ""
     """What its answers have been held against."""
+    runs_on_host: bool = True
+    """If not, there is no host build to hold a mote's answers against."""
 
     @property
     def spellings(self) -> list[str]:

@@ -8,7 +8,22 @@ from typing import Annotated
 import typer
 
 from instruments.errors import BenchError
-from lab_server.cli import benches, check, demo, doctor, jobs, serve
+from lab_server.cli import (
+    algorithms,
+    analyze,
+    benches,
+    check,
+    demo,
+    doctor,
+    grafana,
+    images,
+    jobs,
+    operate,
+    recommend,
+    serve,
+    studies,
+    tokens,
+)
 from lab_server.errors import LabError
 from lab_server.resources import VERSION
 
@@ -27,6 +42,8 @@ for command in (
     benches.virtual_bench,
 ):
     app.command()(command)
+for module in (studies, recommend, algorithms, images, analyze, tokens, operate, grafana):
+    app.add_typer(module.commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -79,9 +79,12 @@ def check_against_host(
         raise WrongAnswerError(f"the mote disagrees with the host build: {problem}")
 
 
-def load_workload(mote: Harness, host: Harness, workload: Workload) -> Loaded:
+def load_workload(mote: Harness, host: Harness | None, workload: Workload) -> Loaded:
     """Loads the inputs that will be timed, and checks what each of them gives."""
-    loaded, reference = mote.load(workload, SEED), host.load(workload, SEED)
+    loaded = mote.load(workload, SEED)
+    if host is None:
+        return loaded
+    reference = host.load(workload, SEED)
     if (loaded.digest, loaded.inputs) != (reference.digest, reference.inputs):
         raise WrongAnswerError("the mote disagrees with the host build on the inputs to be timed")
     return replace(loaded, cipher_calls=reference.cipher_calls)

@@ -48,7 +48,12 @@ class _Item:
 
 class Detached:
     def __init__(
-        self, bench: Bench, image: Image, host: Harness, experience: Experience, operator: Operator
+        self,
+        bench: Bench,
+        image: Image,
+        host: Harness | None,
+        experience: Experience,
+        operator: Operator,
     ) -> None:
         self._bench = bench
         self._image = image

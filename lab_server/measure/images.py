@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Generator
+from contextlib import nullcontext
 from dataclasses import replace
 
 from instruments.bench import Bench
@@ -27,8 +28,8 @@ def measure_image(
     wiring = Tethered if bench.tethered else Detached
     done = failures = 0
     with step("build"):
-        reference = build_reference(image.algorithm)
-    with host_harness(reference) as host:
+        reference = build_reference(image.algorithm) if image.algorithm.runs_on_host else None
+    with host_harness(reference) if reference else nullcontext() as host:
         while done < len(tasks):
             try:
                 for found in wiring(bench, image, host, experience, operator).measure(tasks[done:]):

@@ -111,13 +111,18 @@ class Rehearsal:
 
 
 def rehearse(
-    bench: Bench, mote: Harness, host: Harness, algorithm: Algorithm, task: Task, window_s: float
+    bench: Bench,
+    mote: Harness,
+    host: Harness | None,
+    algorithm: Algorithm,
+    task: Task,
+    window_s: float,
 ) -> Rehearsal:
     """Checks the mote's answers at the task's own sizes, then has it choose its iterations."""
     workload = task.workload(algorithm)
     with step("check"):
         bench.check_limits(*conditions(task.point))
-        if not task.is_reference:
+        if host and not task.is_reference:
             checks.check_against_host(mote, host, algorithm, workload)
         start_s = bench.clock.now_s()
         loaded = checks.load_workload(mote, host, workload)

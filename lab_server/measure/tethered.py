@@ -36,7 +36,12 @@ SETTLING_TRIES = 10
 
 class Tethered:
     def __init__(
-        self, bench: Bench, image: Image, host: Harness, experience: Experience, operator: Operator
+        self,
+        bench: Bench,
+        image: Image,
+        host: Harness | None,
+        experience: Experience,
+        operator: Operator,
     ) -> None:
         self._bench = bench
         self._image = image

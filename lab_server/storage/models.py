@@ -71,8 +71,9 @@ class Job(Base):
 
     id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
     name: Mapped[str]
+    kind: Mapped[str] = mapped_column(default="sweep")
     status: Mapped[JobStatus] = mapped_column(default="queued")
-    mote: Mapped[str]
+    mote: Mapped[str | None]
     source: Mapped[str]
     bench: Mapped[str | None] = mapped_column(ForeignKey("benches.name"))
     """The one that was asked for, or else the one that it started on."""
@@ -83,6 +84,7 @@ class Job(Base):
     runs_total: Mapped[int]
     runs_done: Mapped[int] = mapped_column(default=0)
     bench_seconds: Mapped[float] = mapped_column(default=0.0)
+    estimated_seconds: Mapped[float] = mapped_column(default=0.0)
     waiting_for: Mapped[str | None]
     """What a person has to do at the bench."""
     failed_step: Mapped[str | None]
@@ -90,6 +92,8 @@ class Job(Base):
     cancel_requested: Mapped[bool] = mapped_column(default=False)
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     queue_entry_id: Mapped[int | None] = mapped_column(BigInteger)
+    submitted_by: Mapped[str | None]
+    """A token's name, or None on an open lab."""
     submitted_at: Mapped[datetime] = mapped_column(server_default=func.now())
     started_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
@@ -104,53 +108,56 @@ class Image(Base):
 
 
 class Run(Base):
+    """Null is what does not apply: a host has no energy, and an imported trace no mote."""
+
     __tablename__ = "runs"
     __table_args__ = (
         UniqueConstraint("job_id", "point"),
         CheckConstraint("source IN ('measured', 'simulated', 'imported')", "source"),
+        CheckConstraint("(energy_uj IS NULL) = (energy_u95_uj IS NULL)", "energy_has_interval"),
     )
 
     id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
     job_id: Mapped[int] = mapped_column(BigInteger, ForeignKey("jobs.id"))
     point: Mapped[int]
     source: Mapped[str]
-    bench: Mapped[str]
-    mote: Mapped[str]
-    mote_id: Mapped[str]
-    wiring: Mapped[str]
+    bench: Mapped[str | None]
+    mote: Mapped[str | None]
+    mote_id: Mapped[str | None]
+    wiring: Mapped[str | None]
     cipher: Mapped[str | None]
     cipher_variant: Mapped[str | None]
-    mode: Mapped[str]
-    mode_variant: Mapped[str]
-    operation: Mapped[str]
+    mode: Mapped[str | None]
+    mode_variant: Mapped[str | None]
+    operation: Mapped[str | None]
     message_bytes: Mapped[int | None]
     header_bytes: Mapped[int | None]
     nonce_bytes: Mapped[int | None]
     tag_bytes: Mapped[int | None]
     sent_bytes: Mapped[int | None]
-    optimize: Mapped[str]
-    supply_v: Mapped[float]
-    mote_v: Mapped[float]
-    shunt_ohms: Mapped[float]
-    clock_hz: Mapped[int]
-    energy_uj: Mapped[float]
-    energy_u95_uj: Mapped[float]
-    energy_sd_uj: Mapped[float]
-    energy_uncorrected_uj: Mapped[float]
-    gross_energy_uj: Mapped[float]
-    time_ms: Mapped[float]
-    cycles: Mapped[float]
+    optimize: Mapped[str | None]
+    supply_v: Mapped[float | None]
+    mote_v: Mapped[float | None]
+    shunt_ohms: Mapped[float | None]
+    clock_hz: Mapped[int | None]
+    energy_uj: Mapped[float | None]
+    energy_u95_uj: Mapped[float | None]
+    energy_sd_uj: Mapped[float | None]
+    energy_uncorrected_uj: Mapped[float | None]
+    gross_energy_uj: Mapped[float | None]
+    time_ms: Mapped[float | None]
+    cycles: Mapped[float | None]
     cipher_calls: Mapped[int | None]
     throughput_kbps: Mapped[float | None]
-    idle_ma: Mapped[float]
-    active_ma: Mapped[float]
-    iterations: Mapped[int]
-    repeats: Mapped[int]
-    rom_bytes: Mapped[int]
-    ram_bytes: Mapped[int]
-    stack_bytes: Mapped[int]
-    compiler: Mapped[str]
-    firmware_sha256: Mapped[str] = mapped_column(ForeignKey("images.sha256"))
+    idle_ma: Mapped[float | None]
+    active_ma: Mapped[float | None]
+    iterations: Mapped[int | None]
+    repeats: Mapped[int | None]
+    rom_bytes: Mapped[int | None]
+    ram_bytes: Mapped[int | None]
+    stack_bytes: Mapped[int | None]
+    compiler: Mapped[str | None]
+    firmware_sha256: Mapped[str | None] = mapped_column(ForeignKey("images.sha256"))
     warnings: Mapped[list[str]]
     measured_at: Mapped[datetime]
 

@@ -17,7 +17,8 @@ def observations(
 ) -> list[tuple[RunResult, Observation]]:
     query = wanted.query().add_columns(RunDetails.budget, RunDetails.provenance).limit(limit)
     query = query.join_from(RUN_RESULTS, RunDetails, RunDetails.run_id == RUN_RESULTS.c.run_id)
-    rows = session.execute(query).all()
+    # Only a sweep's runs have the instruments and the reference runs that a ratio rests on.
+    rows = session.execute(query.where(RUN_RESULTS.c.cycles > 0, RUN_RESULTS.c.energy_uj > 0)).all()
     drifts = _drifts(session, {row.job_id: (row.bench, row.mote_id) for row in rows})
     return [
         (

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Select, column, select, table
 
-from lab_server.sweep.request import AnyCase, OperationName, Optimize, Text
+from lab_server.sweep.fields import AnyCase, OperationName, Optimize, Text
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -20,43 +20,45 @@ class RunResult(BaseModel):
     job_id: int
     job_name: str
     source: Literal["measured", "simulated", "imported"]
-    bench: str
-    mote: str
-    mote_id: str
-    wiring: str
+    bench: str | None
+    mote: str | None
+    mote_id: str | None
+    wiring: str | None
     cipher: str | None
     cipher_variant: str | None
-    mode: str
-    mode_variant: str
-    operation: str
+    mode: str | None
+    mode_variant: str | None
+    operation: str | None
     message_bytes: int | None
     header_bytes: int | None
     nonce_bytes: int | None
     tag_bytes: int | None
     sent_bytes: int | None = Field(description="Ciphertext and tag.")
-    optimize: str
-    supply_v: float
-    mote_v: float = Field(description="What reaches the working mote; `energy_uj` holds here.")
-    shunt_ohms: float = Field(description="The meter's shunt and the leads.")
-    clock_hz: int
-    energy_uj: float = Field(description="Above idle: asleep, with radio and LEDs off.")
-    energy_u95_uj: float = Field(description="The half-width of the 95% interval.")
-    energy_sd_uj: float = Field(description="The standard deviation of the repeats.")
-    energy_uncorrected_uj: float = Field(description="With the shunt's drop left in.")
-    gross_energy_uj: float = Field(description="With idle left in.")
-    time_ms: float
-    cycles: float
+    optimize: str | None
+    supply_v: float | None
+    mote_v: float | None = Field(
+        description="What reaches the working mote; `energy_uj` holds here."
+    )
+    shunt_ohms: float | None = Field(description="The meter's shunt and the leads.")
+    clock_hz: int | None
+    energy_uj: float | None = Field(description="Above idle: asleep, with radio and LEDs off.")
+    energy_u95_uj: float | None = Field(description="The half-width of the 95% interval.")
+    energy_sd_uj: float | None = Field(description="The standard deviation of the repeats.")
+    energy_uncorrected_uj: float | None = Field(description="With the shunt's drop left in.")
+    gross_energy_uj: float | None = Field(description="With idle left in.")
+    time_ms: float | None
+    cycles: float | None
     cipher_calls: int | None
     throughput_kbps: float | None
-    idle_ma: float
-    active_ma: float
-    iterations: int
-    repeats: int
-    rom_bytes: int
-    ram_bytes: int
-    stack_bytes: int
-    compiler: str
-    firmware_sha256: str
+    idle_ma: float | None
+    active_ma: float | None
+    iterations: int | None
+    repeats: int | None
+    rom_bytes: int | None
+    ram_bytes: int | None
+    stack_bytes: int | None
+    compiler: str | None
+    firmware_sha256: str | None
     warnings: list[str]
     measured_at: datetime
 

@@ -10,18 +10,11 @@ from instruments.meters.hp34401a import SHUNT_OHMS
 from instruments.mote.protocol import Operation, Workload
 from instruments.supplies import e3631a
 from lab_server.catalogue import MODES, Algorithm
-from lab_server.sweep.request import JobRequest, OperationName, Optimize
+from lab_server.errors import RefusalError
+from lab_server.sweep.fields import OperationName, Optimize
+from lab_server.sweep.request import JobRequest
 
 MAX_POINTS = 10_000
-
-
-class RefusalError(Exception):
-    """A request that is well formed and still cannot be done."""
-
-    def __init__(self, field: str, value: object, message: str) -> None:
-        super().__init__(message)
-        self.field = field
-        self.value = value
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from sqlalchemy.orm import Session
 from instruments.bench import open_bench
 from instruments.bench_file import BenchFile
 from instruments.errors import BenchError
-from lab_server import queue
 from lab_server.errors import LabError
+from lab_server.jobs import queue
 from lab_server.storage import models
 from lab_server.storage.benches import own_bench
 from lab_server.storage.database import connect, libpq_url, migrate

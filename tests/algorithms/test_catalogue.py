@@ -6,8 +6,9 @@ import pytest
 
 from lab_server.api.algorithms import list_algorithms
 from lab_server.catalogue import CIPHERS, MODES, Algorithm
+from lab_server.errors import RefusalError
 from lab_server.measure.checks import typical_workload
-from lab_server.sweep.points import RefusalError, expand
+from lab_server.sweep.points import expand
 from lab_server.sweep.request import JobRequest
 from tests.algorithms.cases import pairs
 

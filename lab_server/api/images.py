@@ -1,0 +1,5 @@
+"""Firmware images built elsewhere."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["images"])

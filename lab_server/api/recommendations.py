@@ -1,0 +1,5 @@
+"""Which mode to use."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["recommendations"])

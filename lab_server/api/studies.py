@@ -1,0 +1,5 @@
+"""The papers' experiments."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["studies"])

@@ -1,0 +1,5 @@
+"""Traces recorded elsewhere."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["traces"])

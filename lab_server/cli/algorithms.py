@@ -1,0 +1,5 @@
+"""Adding an algorithm of your own."""
+
+import typer
+
+commands = typer.Typer()

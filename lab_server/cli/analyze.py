@@ -1,0 +1,5 @@
+"""Energy from a trace file."""
+
+import typer
+
+commands = typer.Typer()

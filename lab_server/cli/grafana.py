@@ -1,0 +1,5 @@
+"""Letting Grafana read a lab."""
+
+import typer
+
+commands = typer.Typer()

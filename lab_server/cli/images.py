@@ -1,0 +1,5 @@
+"""Adding a firmware image of your own."""
+
+import typer
+
+commands = typer.Typer()

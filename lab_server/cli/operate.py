@@ -1,0 +1,5 @@
+"""Looking after a lab."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Which mode to use."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Repeating a paper's experiment."""
+
+import typer
+
+commands = typer.Typer()

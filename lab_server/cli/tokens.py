@@ -1,0 +1,5 @@
+"""Tokens."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,49 @@
+"""Which kind of job a request is. A new kind is one module, and an entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Discriminator, Tag, TypeAdapter
+from sqlalchemy.orm import Session
+
+from instruments.bench_file import lower
+from lab_server.jobs import host, images, instructions, sweeps
+from lab_server.jobs.plans import Plan
+from lab_server.jobs.progress import Progress
+from lab_server.jobs.queue import HOST
+from lab_server.sweep.fields import Request
+from lab_server.sweep.request import JobRequest
+
+
+@dataclass(frozen=True)
+class Kind:
+    request: type[Request]
+    plan: Callable[[Session, Any], Plan]
+    run: Callable[[Progress], None]
+
+
+KINDS = {
+    "sweep": Kind(JobRequest, sweeps.plan, sweeps.run),
+    "host": Kind(host.HostJobRequest, host.plan, host.run),
+    "instructions": Kind(instructions.InstructionJobRequest, instructions.plan, instructions.run),
+    "image": Kind(images.ImageJobRequest, images.plan, images.run),
+}
+
+
+def kind_of(request: Any) -> str:
+    """Of a request, or of the JSON that is to be one."""
+    fields = dict(request) if isinstance(request, dict | BaseModel) else {}
+    if lower(fields.get("mote")) == HOST:
+        return "host"
+    return next((kind for kind in ("image", "instructions") if kind in fields), "sweep")
+
+
+AnyRequest = Annotated[
+    Annotated[JobRequest, Tag("sweep")]
+    | Annotated[host.HostJobRequest, Tag("host")]
+    | Annotated[instructions.InstructionJobRequest, Tag("instructions")]
+    | Annotated[images.ImageJobRequest, Tag("image")],
+    Discriminator(kind_of),
+]
+parse_request: Callable[[Any], Request] = TypeAdapter(AnyRequest).validate_python

@@ -1,0 +1,1 @@
+"""Ranking stored results by energy per packet."""

@@ -1,0 +1,1 @@
+"""The papers' experiments, and how our runs bear on their conclusions."""

@@ -1,0 +1,20 @@
+"""How long a sweep will hold a quiet, tethered bench. A noisy or detached one takes longer."""
+
+from collections.abc import Sequence
+
+from lab_server.sweep.points import Point
+from lab_server.sweep.request import JobRequest
+
+IMAGE_S = {"micaz": 8.0, "telosb": 15.0}
+"""Flashing, reading back and known answers."""
+RUN_S = 0.8
+"""Checks against the host, the mote's trial, and a share of the reference runs."""
+SLEEPS_S = 0.55
+"""Around each window."""
+
+
+def estimated_seconds(request: JobRequest, points: Sequence[Point]) -> float:
+    images = {(point.cipher, point.mode, point.optimize) for point in points}
+    run_s = RUN_S + request.min_repeats * (1.1 * request.window_s + SLEEPS_S)
+    references_s = 5.0
+    return round(len(images) * IMAGE_S[request.mote] + len(points) * run_s + references_s)

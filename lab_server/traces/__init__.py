@@ -1,0 +1,1 @@
+"""Reading current traces as other tools write them."""

@@ -1,0 +1,1 @@
+"""Users' own algorithms, from an archive to a checked catalogue entry."""

@@ -1,0 +1,8 @@
+"""Uploaded images, and the traces of images and imports."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass
