@@ -8,6 +8,7 @@ from lab_server.api import (
     algorithms,
     benches,
     comparisons,
+    exports,
     images,
     jobs,
     problems,
@@ -35,6 +36,7 @@ def create_app(engine: Engine) -> FastAPI:
     for module in (
         jobs,
         runs,
+        exports,
         comparisons,
         recommendations,
         studies,

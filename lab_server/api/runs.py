@@ -3,23 +3,18 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Response
-from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lab_server.analysis.uncertainty import Term
-from lab_server.api.common import Database, DatabaseSession, Page, Paging, PathId, page
-from lab_server.export.runs_csv import runs_csv
+from lab_server.api.common import DatabaseSession, Page, Paging, PathId, page
+from lab_server.api.files import attachment, file_route
 from lab_server.export.trace_csv import trace_csv
 from lab_server.storage import models
 from lab_server.storage.results import RUN_RESULTS, RunFilter, RunResult
 
 router = APIRouter(tags=["runs"])
-
-
-class CsvResponse(StreamingResponse):
-    media_type = "text/csv"
 
 
 class RunsQuery(RunFilter, Paging):
@@ -53,21 +48,12 @@ def _find(session: Session, run_id: int) -> models.Run:
     raise HTTPException(404, f"there is no run {run_id}")
 
 
-def _saved_as(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
-
-
 @router.get("/runs")
 def list_runs(session: DatabaseSession, asked: Annotated[RunsQuery, Query()]) -> Page[RunResult]:
     """Oldest first."""
     query = asked.query().where(RUN_RESULTS.c.run_id > (asked.cursor or 0)).limit(asked.limit + 1)
     runs = [RunResult.model_validate(row) for row in session.execute(query).mappings()]
     return page(runs, asked, lambda run: run.run_id)
-
-
-@router.get("/runs.csv", response_class=CsvResponse)
-def export_runs(engine: Database, wanted: Annotated[RunFilter, Query()]) -> Response:
-    return CsvResponse(runs_csv(engine, wanted), headers=_saved_as("runs.csv"))
 
 
 @router.get("/runs/{run_id}")
@@ -82,8 +68,7 @@ def get_run(session: DatabaseSession, run_id: PathId) -> RunDetail:
     )
 
 
-@router.get("/runs/{run_id}/trace.csv", response_class=CsvResponse)
+@router.get("/runs/{run_id}/trace.csv", **file_route("csv"))
 def export_trace(session: DatabaseSession, run_id: PathId) -> Response:
     """The meter's readings, verbatim, and what each was used as."""
-    lines = list(trace_csv(_find(session, run_id)))
-    return CsvResponse(lines, headers=_saved_as(f"run-{run_id}-trace.csv"))
+    return attachment(f"run-{run_id}-trace.csv", "".join(trace_csv(_find(session, run_id))))

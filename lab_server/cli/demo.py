@@ -8,7 +8,8 @@ import typer
 from instruments.boards import BOARDS
 from lab_server.cli.client import Client, Query
 from lab_server.cli.display import print_runs, wait_for
-from lab_server.cli.jobs import download, require_success
+from lab_server.cli.export import download
+from lab_server.cli.jobs import require_success
 from lab_server.cli.serve import DataOption, data_folder, keep_serving
 from lab_server.errors import LabError
 

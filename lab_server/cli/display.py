@@ -1,6 +1,5 @@
 """Progress and results, for a terminal."""
 
-import math
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -11,9 +10,17 @@ from rich.table import Table
 from rich.text import Text
 
 from lab_server.cli.client import Client, Json
+from lab_server.export import layout
+from lab_server.export.comparison import number
+from lab_server.export.tables import printable
 
-SIMULATED_NOTE = "SIMULATED: cycles and sizes are the firmware's own; joules are a model's."
-IDLE_NOTE = "Energy is per operation, above sleep with radio and LEDs off; ± is a 95% interval."
+QUANTITIES = {
+    "energy_uj": "energy µJ",
+    "time_ms": "time ms",
+    "cycles": "cycles",
+    "rom_bytes": "ROM",
+    "ram_bytes": "RAM",
+}
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], left: int) -> None:
@@ -26,57 +33,22 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], left: 
     Console(width=None if sys.stdout.isatty() else 250).print(table)
 
 
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def with_uncertainty(value: float, half_width: float) -> str:
-    """Rounded to the uncertainty's second digit."""
-    decimals = max(1 - math.floor(math.log10(half_width)), 0)
-    return f"{value:.{decimals}f} ± {half_width:.{decimals}f}"
-
-
 def print_runs(runs: list[Json]) -> None:
     if not runs:
         return
-    names = ["source", "mote", "cipher", "mode", "operation", "optimize", "supply_v", "clock_hz"]
-    names += ["header_bytes", "nonce_bytes", "tag_bytes", "message_bytes"]
-    values = {name: {run[name] for run in runs} - {None} for name in names}
-    for name, leader in (("nonce_bytes", "mode"), ("clock_hz", "mote")):
-        pairs = {(run[leader], run[name]) for run in runs if run[name] is not None}
-        if len(values[name]) > 1 and len(pairs) == len(dict(pairs)):
-            del values[name]  # it was not swept, and only follows its leader
-    varying = [name for name, seen in values.items() if len(seen) > 1 or name == "mode"]
-    fixed = {name: seen.pop() for name, seen in values.items() if seen and name not in varying}
-
-    print(", ".join(f"{name} {value}" for name, value in fixed.items()))
+    labels = layout.varying(runs) or ["mode" if runs[0]["mode"] else "run_id"]
+    quantities = {name: title for name, title in QUANTITIES.items() if layout.distinct(runs, name)}
+    print(printable(layout.shared(runs, labels)))
     print_table(
-        [
-            *(name.removesuffix("_bytes") for name in varying),
-            "energy µJ",
-            "time ms",
-            "cycles",
-            "ROM",
-            "RAM",
-        ],
+        [*(name.removesuffix("_bytes") for name in labels), *quantities.values()],
         (
-            [
-                *(run[name] for name in varying),
-                with_uncertainty(run["energy_uj"], run["energy_u95_uj"]),
-                f"{run['time_ms']:.3f}",
-                f"{run['cycles']:.0f}",
-                run["rom_bytes"],
-                run["ram_bytes"],
-            ]
+            [*(run[name] for name in labels), *(number(run, name) for name in quantities)]
             for run in runs
         ),
-        left=sum(not name.endswith(("_bytes", "_v", "_hz")) for name in varying),
+        left=len(labels) - (labels[-1] == "message_bytes"),
     )
-    print(IDLE_NOTE)
-    for mode, codes in {run["mode"]: run["warnings"] for run in runs if run["warnings"]}.items():
-        print(f"Warning for {mode}: {', '.join(codes)}")
-    if any(run["source"] == "simulated" for run in runs):
-        print(SIMULATED_NOTE)
+    sources = layout.source_notes(layout.distinct(runs, "source"))
+    print(*layout.energy_notes(runs), *layout.warning_notes(runs), *sources, sep="\n")
 
 
 def wait_for(client: Client, jobs: list[Json]) -> list[Json]:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from instruments.bench_file import read_text
-from lab_server.cli.client import Client, Json, Query
+from lab_server.cli.client import Client, Json
 from lab_server.cli.display import print_runs, print_table, wait_for
 from lab_server.errors import LabError
 
@@ -58,43 +58,3 @@ def cancel(job_id: Annotated[int, typer.Argument(metavar="JOB")]) -> None:
     """Cancel a job. Its finished runs are kept."""
     status = Client().call("POST", f"/jobs/{job_id}/cancel")["status"]
     print(f"Job {job_id}: {'stops after its current repeat' if status == 'running' else status}")
-
-
-def export(
-    job: Annotated[list[int] | None, typer.Option(help="Only this job; repeatable.")] = None,
-    where: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="A filter; repeatable.")
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="By default, standard output.")
-    ] = None,
-) -> None:
-    """Write runs as CSV."""
-    client = Client()
-    query: Query = []
-    for job_id in job or []:
-        client.call("GET", f"/jobs/{job_id}")  # a wrong number should not give an empty file
-        query.append(("job", job_id))
-    for condition in where or []:
-        name, equals, value = condition.partition("=")
-        if not equals:
-            raise LabError(f"--where takes COLUMN=VALUE, such as mode=eax, not {condition!r}")
-        query.append((name, value))
-    download(client, "/runs.csv", query, output)
-
-
-def download(client: Client, path: str, query: Query, output: Path | None) -> None:
-    """A file is replaced only once all of its successor has arrived."""
-    with client.stream("GET", path, params=query) as response:
-        if output is None:
-            sys.stdout.buffer.writelines(response.iter_bytes())
-            return
-        partial = output.with_name(f"{output.name}.partial")
-        try:
-            with partial.open("wb") as file:
-                file.writelines(response.iter_bytes())
-            partial.replace(output)
-        except OSError as error:
-            raise LabError(f"cannot write {output}: {error.strerror}") from error
-        finally:
-            partial.unlink(missing_ok=True)

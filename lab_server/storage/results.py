@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Select, column, select, table
+from sqlalchemy.orm import Session
 
+from lab_server.errors import RefusalError
 from lab_server.sweep.fields import AnyCase, OperationName, Optimize, Text
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -73,6 +75,7 @@ class RunFilter(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     job: list[Id] = []
+    run: list[Id] = []
     source: list[Annotated[Literal["measured", "simulated", "imported"], AnyCase]] = []
     bench: list[Text] = []
     mote: list[Name] = []
@@ -95,5 +98,13 @@ class RunFilter(BaseModel):
         query = select(RUN_RESULTS).order_by(RUN_RESULTS.c.run_id)
         for name in RunFilter.model_fields:
             if values := getattr(self, name):
-                query = query.where(RUN_RESULTS.c["job_id" if name == "job" else name].in_(values))
+                column_name = f"{name}_id" if name in ("job", "run") else name
+                query = query.where(RUN_RESULTS.c[column_name].in_(values))
         return query
+
+    def matching(self, session: Session, at_most: int) -> list[dict[str, Any]]:
+        """All of them or a refusal, since a table that was cut short would mislead."""
+        rows = [dict(row) for row in session.execute(self.query().limit(at_most + 1)).mappings()]
+        if len(rows) > at_most:
+            raise RefusalError("job", None, f"over {at_most} runs match; add a filter")
+        return rows

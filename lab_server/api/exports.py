@@ -1,0 +1,124 @@
+"""Runs as files. Every form takes the filters of `GET /runs`."""
+
+import codecs
+import itertools
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from pydantic import BeforeValidator, Field
+from sqlalchemy.orm import Session
+
+from lab_server.api.common import Database, DatabaseSession
+from lab_server.api.files import attachment, chunks, file_route
+from lab_server.errors import RefusalError
+from lab_server.export import bundle
+from lab_server.export.comparison import Quantity, comparison_chart, comparison_table
+from lab_server.export.latex import as_latex
+from lab_server.export.layout import Run
+from lab_server.export.runs_csv import runs_csv
+from lab_server.export.wide_csv import wide_csv
+from lab_server.storage.results import RunFilter
+
+MAX_LAID_OUT_RUNS = 10_000
+
+router = APIRouter(tags=["exports"])
+
+Key = Literal[
+    "source", "job_id", "job_name", "run_id", "bench", "mote", "mote_id", "wiring",
+    "cipher", "cipher_variant", "mode", "mode_variant", "operation", "optimize",
+    "message_bytes", "header_bytes", "nonce_bytes", "tag_bytes", "supply_v", "clock_hz",
+]  # fmt: skip
+
+
+def _split_at_commas(values: Any) -> list[str]:
+    return [name.strip().lower() for value in values for name in value.split(",")]
+
+
+Keys = Annotated[list[Key], BeforeValidator(_split_at_commas)]
+
+
+class ValueQuery(RunFilter):
+    value: Quantity | None = Field(None, description="By default energy, or a host's time.")
+
+
+class CsvQuery(ValueQuery):
+    form: Literal["tidy", "wide", "spreadsheet"] = Field(
+        "tidy", description="`spreadsheet` is tidy, after a byte order mark."
+    )
+    rows: Keys = Field([], description="Of the wide form; by default, all that varies.")
+    columns: Keys = Field([], description="Of the wide form; by default, `message_bytes`.")
+    decimal_comma: bool = Field(
+        default=False, description="Also gives semicolons and a byte order mark."
+    )
+
+
+class LatexQuery(ValueQuery):
+    standalone: bool = Field(default=False, description="A whole document, not one to `\\input`.")
+
+
+def _matching(session: Session, wanted: RunFilter, at_most: int = MAX_LAID_OUT_RUNS) -> list[Run]:
+    if runs := wanted.matching(session, at_most):
+        return [*runs]
+    raise HTTPException(404, "no run matches these filters")
+
+
+@router.get("/runs.csv", **file_route("csv"))
+def export_csv(engine: Database, asked: Annotated[CsvQuery, Query()]) -> Response:
+    """A line for each run, or with `form=wide` a cell."""
+    mark = codecs.BOM_UTF8 if asked.form == "spreadsheet" or asked.decimal_comma else b""
+    if asked.form == "wide":
+        with Session(engine) as session:
+            runs = asked.matching(session, MAX_LAID_OUT_RUNS)
+        text = wide_csv(
+            runs,
+            asked.rows,
+            asked.columns or ["message_bytes"],
+            asked.value or "energy_uj",
+            decimal_comma=asked.decimal_comma,
+        )
+        return attachment("runs.csv", mark + text.encode())
+    for name in ("rows", "columns", "value"):
+        if given := getattr(asked, name):
+            raise RefusalError(name, given, "applies only with form=wide")
+
+    def copied() -> Iterator[bytes]:
+        with engine.connect() as connection:
+            yield from runs_csv(connection, asked, decimal_comma=asked.decimal_comma)
+
+    # The first lines come before the status does, so that a database that is down gives a 503.
+    lines = copied()
+    return attachment("runs.csv", itertools.chain([mark + next(lines)], lines))
+
+
+@router.get("/runs.tex", **file_route("tex"))
+def export_latex(session: DatabaseSession, asked: Annotated[LatexQuery, Query()]) -> Response:
+    """A booktabs and siunitx table, each value rounded to its uncertainty."""
+    table = comparison_table(_matching(session, asked), asked.value)
+    return attachment("runs.tex", as_latex([table], standalone=asked.standalone))
+
+
+def _figure(session: Session, asked: ValueQuery, file_format: Literal["pdf", "svg"]) -> Response:
+    from lab_server.export.figures import draw  # Matplotlib takes a second to import
+
+    chart = comparison_chart(_matching(session, asked), asked.value)
+    return attachment(f"runs.{file_format}", draw(chart, file_format))
+
+
+@router.get("/runs.pdf", **file_route("pdf"))
+def export_pdf(session: DatabaseSession, asked: Annotated[ValueQuery, Query()]) -> Response:
+    """A figure, one column wide."""
+    return _figure(session, asked, "pdf")
+
+
+@router.get("/runs.svg", **file_route("svg"))
+def export_svg(session: DatabaseSession, asked: Annotated[ValueQuery, Query()]) -> Response:
+    """A figure, one column wide."""
+    return _figure(session, asked, "svg")
+
+
+@router.get("/runs.zip", **file_route("zip"))
+def export_bundle(session: DatabaseSession, wanted: Annotated[RunFilter, Query()]) -> Response:
+    """All that is needed to check the numbers, as `microjoule analyze` does."""
+    runs = _matching(session, wanted, bundle.MAX_RUNS)
+    return attachment("runs.zip", chunks(bundle.bundle(session, runs)))

@@ -1,0 +1,138 @@
+"""Recomputing an exported ZIP's energies from its readings."""
+
+import csv
+import io
+import json
+import math
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from lab_server.analysis.energy import energy_per_operation
+from lab_server.analysis.steps import Step
+from lab_server.errors import LabError
+
+MANIFEST, FORMAT, VERSION = "bundle.json", "microjoule-bundle", 1
+MAX_FILE_BYTES = 256 << 20
+AGREEMENT = 1e-9
+"""Relative. Only the order of floating-point sums may differ between machines."""
+
+
+@dataclass(frozen=True)
+class Recomputed:
+    run_id: int
+    source: str
+    mote: str | None
+    cipher: str | None
+    mode: str | None
+    operation: str | None
+    message_bytes: int | None
+    energy_uj: float | None
+    stated_energy_uj: float | None
+    """As runs.csv has it."""
+    agrees: bool
+
+
+def is_bundle(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _folder(archive) is not None
+    except (OSError, zipfile.BadZipFile, ValueError, NotImplementedError):
+        return False
+
+
+def _folder(archive: zipfile.ZipFile) -> PurePosixPath | None:
+    """One that was unpacked and packed again has everything inside a folder."""
+    paths = map(PurePosixPath, archive.namelist())
+    return next((path.parent for path in paths if path.name == MANIFEST), None)
+
+
+class _Files:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self._folder = _folder(archive) or PurePosixPath()
+        self.latest = MANIFEST
+
+    def text(self, name: str) -> str:
+        self.latest = name
+        member = str(self._folder / name)
+        if member not in self._archive.namelist():
+            raise ValueError("it is missing")
+        if self._archive.getinfo(member).file_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")
+        return self._archive.read(member).decode("utf-8-sig")
+
+    def json(self, name: str) -> Any:
+        return json.loads(self.text(name))
+
+    def csv(self, name: str) -> Iterable[dict[str, str]]:
+        return csv.DictReader(io.StringIO(self.text(name), newline=""))
+
+
+def recompute(path: Path) -> list[Recomputed]:
+    with zipfile.ZipFile(path) as archive:
+        files = _Files(archive)
+        try:
+            manifest = files.json(MANIFEST)
+            if manifest["version"] > VERSION:
+                raise LabError(f"{path} is from a newer microjoule, {manifest['software_version']}")
+            rows = {int(row["run_id"]): row for row in files.csv("runs.csv")}
+            if sorted(rows) != sorted(manifest["runs"]):
+                raise ValueError(f"it does not hold the runs that {MANIFEST} lists")
+            stated = {run: float(row["energy_uj"]) for run, row in rows.items() if row["energy_uj"]}
+            return [_recomputed(files, run_id, stated.get(run_id)) for run_id in rows]
+        except KeyError as error:
+            raise LabError(f"{path}: {files.latest} is damaged: it lacks {error}") from error
+        except (
+            *(ValueError, TypeError, ArithmeticError, IndexError, RuntimeError, EOFError, OSError),
+            *(csv.Error, zipfile.BadZipFile, zlib.error),
+        ) as error:
+            raise LabError(f"{path}: {files.latest} is damaged: {error}") from error
+
+
+def _recomputed(files: _Files, run_id: int, stated_uj: float | None) -> Recomputed:
+    run = files.json(f"runs/{run_id}/run.json")
+    shown = ("source", "mote", "cipher", "mode", "operation", "message_bytes")
+    labels = {name: run[name] for name in shown}
+    energy_uj = _looped_energy_uj(files, run) if run["windows"] else None
+    if energy_uj is None or stated_uj is None:
+        agrees = energy_uj is stated_uj
+    else:
+        agrees = math.isclose(energy_uj, stated_uj, rel_tol=AGREEMENT)
+    return Recomputed(
+        run_id, **labels, energy_uj=energy_uj, stated_energy_uj=stated_uj, agrees=agrees
+    )
+
+
+def _looped_energy_uj(files: _Files, run: dict[str, Any]) -> float:
+    """From the stretches that the file marks, so that a later step finder changes nothing."""
+    folder, circuit = f"runs/{run['run_id']}", run["provenance"]["circuit"]
+    supply_v, series_ohms = circuit["supply_v"], circuit["series_ohms"]
+    mote = files.json(f"{folder}/mote.json")
+    operations_s = [
+        (window["ticks"] - mote["empty_loop"]["ticks"]) / mote["tick_hz"] / mote["iterations"]
+        for window in mote["windows"]
+    ]
+    readings_a: dict[tuple[int, str], list[float]] = defaultdict(list)
+    for line in files.csv(f"{folder}/trace.csv"):
+        readings_a[int(line["repeat"]), line["used_as"]].append(float(line["current_a"]))
+
+    energies_j = []
+    for number, operation_s in enumerate(operations_s, 1):
+        parts = [readings_a[number, use] for use in ("idle_before", "active", "idle_after")]
+        if not all(parts):
+            raise ValueError(f"repeat {number} lacks idle or active readings")
+        rise, fall = len(parts[0]), len(parts[0]) + len(parts[1])
+        step = Step(slice(rise), slice(rise, fall), slice(fall, None), fall - rise)
+        energy = energy_per_operation(
+            np.concatenate(parts), step, operation_s, supply_v, series_ohms
+        )
+        energies_j.append(energy.net_j)
+    return 1e6 * fmean(energies_j)

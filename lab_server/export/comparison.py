@@ -1,0 +1,162 @@
+"""Runs side by side, as a table or a chart."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from lab_server.errors import RefusalError
+from lab_server.export import layout
+from lab_server.export.charts import MAX_SERIES, Bars, Chart, Lines
+from lab_server.export.layout import CONDITIONS, Run, distinct, grouped, phrase
+from lab_server.export.tables import Cell, Number, Table
+
+Quantity = Literal[
+    "energy_uj",
+    "time_ms",
+    "cycles",
+    "cipher_calls",
+    "throughput_kbps",
+    "rom_bytes",
+    "ram_bytes",
+    "stack_bytes",
+]
+LABELS: dict[Quantity, str] = {
+    "energy_uj": "Energy per operation (µJ)",
+    "time_ms": "Time per operation (ms)",
+    "cycles": "Cycles per operation",
+    "cipher_calls": "Cipher calls per operation",
+    "throughput_kbps": "Throughput (kbit/s)",
+    "rom_bytes": "ROM (bytes)",
+    "ram_bytes": "RAM (bytes)",
+    "stack_bytes": "Stack (bytes)",
+}
+SIZE = "message_bytes"
+MAX_PANELS = 12
+MAX_BARS = 60
+BOLD_NOTE = "Bold is the best of its column and group, where no other's interval reaches it."
+
+
+def heading(column: str) -> str:
+    units = {"supply_v": "Supply (V)", "clock_hz": "Clock (Hz)", "optimize": "Built for"}
+    return units.get(column) or column.removesuffix("_id").replace("_bytes", " (B)").capitalize()
+
+
+def number(run: Run, quantity: str) -> Number | None:
+    if run[quantity] is None:
+        return None
+    if quantity == "cycles":
+        return Number(run[quantity], decimals=0)
+    return Number(run[quantity], run["energy_u95_uj"] if quantity == "energy_uj" else None)
+
+
+def _with_quantity(
+    runs: Sequence[Run], asked: Quantity | None
+) -> tuple[list[Run], Quantity, list[str]]:
+    """The runs that have it, and the notes that go with them. A host's runs have only time."""
+    quantity: Quantity = asked or ("energy_uj" if distinct(runs, "energy_uj") else "time_ms")
+    kept = [run for run in runs if run[quantity] is not None]
+    if not kept:
+        raise RefusalError("value", quantity, "is null in every run that matches")
+    notes = layout.source_notes(distinct(kept, "source"))
+    if quantity == "energy_uj":
+        notes += layout.energy_notes(kept)
+    if len(kept) < len(runs):
+        notes.append(f"Runs left out for having no {quantity}: {len(runs) - len(kept)}.")
+    return kept, quantity, notes + layout.warning_notes(kept)
+
+
+def _clear_best(rivals: Sequence[Run], quantity: Quantity) -> Run | None:
+    sign = -1 if quantity == "throughput_kbps" else 1
+
+    def reach(run: Run, direction: int) -> float:
+        # Time has no stated uncertainty; it is good to about a thousandth.
+        exact = quantity.endswith(("_bytes", "_calls"))
+        width = (
+            run["energy_u95_uj"] if quantity == "energy_uj" else 0 if exact else run[quantity] / 1e3
+        )
+        return float(sign * run[quantity] + direction * width)
+
+    best, *others = sorted(rivals, key=lambda run: sign * run[quantity])
+    if not others or best["cycles"] is None:  # not our firmware on a mote, so not like for like
+        return None
+    return best if all(reach(best, 1) < reach(other, -1) for other in others) else None
+
+
+def comparison_table(runs: Sequence[Run], asked: Quantity | None = None) -> Table:
+    """A row for each algorithm, and a column for each size of message."""
+    runs, quantity, notes = _with_quantity(runs, asked)
+    labels = layout.varying(runs, [SIZE]) or ["mode" if distinct(runs, "mode") else "job_id"]
+    sizes = sorted({run[SIZE] for run in runs}, key=lambda size: -1 if size is None else size)
+    contests = grouped(runs, [*CONDITIONS, SIZE]).values()
+    best = {run["run_id"] for rivals in contests if (run := _clear_best(rivals, quantity))}
+
+    def cell(run: Run | None) -> Cell:
+        found = run and number(run, quantity)
+        return replace(found, is_best=run["run_id"] in best) if run and found else None
+
+    rows: list[list[Cell]] = []
+    breaks = []
+    for group in grouped(runs, CONDITIONS).values():
+        breaks.append(len(rows))
+        for row in grouped(group, labels).values():
+            by_size = {run[SIZE]: run for run in row}
+            names = [layout.shown(row[0], name) for name in labels]
+            rows.append([*names, *(cell(by_size.get(size)) for size in sizes)])
+
+    no_size = "No message" if len(sizes) > 1 else LABELS[quantity]
+    jobs = ", ".join(filter(None, distinct(runs, "job_name"))) if "job_id" not in labels else ""
+    title = f"{LABELS[quantity]}: {layout.shared(runs, [*labels, SIZE])}".removesuffix(": ")
+    return Table(
+        f"{jobs}. {title}" if 0 < len(jobs) <= 200 else title,
+        [*map(heading, labels), *(no_size if size is None else f"{size} B" for size in sizes)],
+        rows,
+        [*notes, BOLD_NOTE] if best else notes,
+        breaks,
+    )
+
+
+def comparison_chart(runs: Sequence[Run], asked: Quantity | None = None) -> Chart:
+    """Lines over the size of message where that can be read, and otherwise bars."""
+    runs, quantity, notes = _with_quantity(runs, asked)
+    apart = layout.varying(runs, [SIZE])
+    in_titles = [name for name in apart if name in ("source", "mote", "operation")]
+    panels: list[Lines | Bars] = []
+    for group in grouped(runs, in_titles).values():
+        title = phrase(group[0], in_titles)
+        sized = [run for run in group if run[SIZE] is not None]
+        for part in (sized, [run for run in group if run[SIZE] is None]):
+            labels = [name for name in apart if name not in in_titles]
+            labels = labels or ["mode" if distinct(part, "mode") else "job_id"]
+            panels += _panels(part, title, labels, quantity) if part else []
+    if len(panels) > MAX_PANELS or any(
+        len(values) > MAX_BARS
+        for panel in panels
+        if isinstance(panel, Bars)
+        for values in panel.series.values()
+    ):
+        limits = f"{MAX_PANELS} panels of {MAX_BARS} bars"
+        raise RefusalError("job", None, f"these runs do not fit a figure of {limits}; add a filter")
+    conditions = layout.shared(runs, [*apart, SIZE, "source"])
+    return Chart(panels, [*notes, f"Conditions: {conditions}."] if conditions else notes)
+
+
+def _panels(
+    runs: Sequence[Run], title: str, labels: Sequence[str], quantity: Quantity
+) -> list[Lines | Bars]:
+    sizes = sorted(distinct(runs, SIZE))
+    rows = {phrase(row[0], labels): row for row in grouped(runs, labels).values()}
+    if len(sizes) > 1 and len(rows) <= MAX_SERIES:
+        series = {
+            name: {run[SIZE]: found for run in row if (found := number(run, quantity))}
+            for name, row in rows.items()
+        }
+        is_wide = sizes[0] > 0 and sizes[-1] > 512
+        return [Lines(title, "Message (bytes)", LABELS[quantity], series, logarithmic=is_wide)]
+    return [
+        Bars(
+            ", ".join(filter(None, (title, phrase(group[0], [SIZE])))),
+            LABELS[quantity],
+            {"": {phrase(run, labels): found for run in group if (found := number(run, quantity))}},
+        )
+        for group in grouped(runs, [SIZE]).values()
+    ]

@@ -1,0 +1,45 @@
+"""Runs as CSV with chosen rows and columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lab_server.errors import RefusalError
+from lab_server.export.layout import Run, grouped, varying
+from lab_server.export.tables import csv_text
+
+
+def wide_csv(
+    runs: Sequence[Run],
+    rows: Sequence[str],
+    columns: Sequence[str],
+    value: str,
+    *,
+    decimal_comma: bool,
+) -> str:
+    """`source` always leads, and energy always comes with its half-width."""
+    rows = list(dict.fromkeys(["source", *(rows or varying(runs, columns))]))
+    _require_one_run_to_a_cell(runs, [*rows, *columns])
+    values = [value, "energy_u95_uj"] if value == "energy_uj" else [value]
+    keys = sorted(
+        grouped(runs, columns), key=lambda key: [(each is not None, each) for each in key]
+    )
+
+    def line(label: tuple[Any, ...], group: Sequence[Run]) -> list[Any]:
+        cells = {key: run for key, (run,) in grouped(group, columns).items()}
+        return [*label, *(cells.get(key, {}).get(name) for key in keys for name in values)]
+
+    suffixes = ["_".join("none" if each is None else str(each) for each in key) for key in keys]
+    header = [*rows, *(f"{name}_{suffix}" for suffix in suffixes for name in values)]
+    lines = (line(*labelled) for labelled in grouped(runs, rows).items())
+    return csv_text([header, *lines], decimal_comma=decimal_comma)
+
+
+def _require_one_run_to_a_cell(runs: Sequence[Run], keys: Sequence[str]) -> None:
+    for first, *others in grouped(runs, keys).values():
+        if others:
+            raise RefusalError(
+                "rows",
+                None,
+                f"runs {first['run_id']} and {others[0]['run_id']} would share a cell; filter "
+                f"them, or add {', '.join(varying([first, others[0]]))} to rows or columns",
+            )
