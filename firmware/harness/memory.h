@@ -8,7 +8,8 @@
 
 enum {
     OUTPUT_BYTES = MAX_MESSAGE_BYTES + MAX_PADDING_BYTES + MAX_TAG_BYTES,
-    ARENA_BYTES = 1152, /* the largest call, or the largest workload with one input */
+    /* The largest call, or the largest workload with one input. */
+    ARENA_BYTES = 2 * MAX_MESSAGE_BYTES + 128,
 };
 
 extern uint8_t arena[ARENA_BYTES];

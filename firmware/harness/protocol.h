@@ -9,7 +9,11 @@
 #include "board.h"
 
 enum {
+#ifdef LONGEST_MESSAGE_BYTES /* for timing the host */
+    MAX_MESSAGE_BYTES = LONGEST_MESSAGE_BYTES,
+#else
     MAX_MESSAGE_BYTES = 512,
+#endif
     MAX_HEADER_BYTES = 256,
     MAX_NONCE_BYTES = 64,
     MAX_TAG_BYTES = 16,

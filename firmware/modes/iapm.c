@@ -3,8 +3,12 @@
 #include "parts/padding.h"
 #include "parts/whitening.h"
 
-/* With k steps a message may have 2^k - 3 blocks. The lab's longest has 65 of 8 bytes. */
+/* With k steps a message may have 2^k - 3 blocks. A mote's longest has 65 of 8 bytes. */
+#ifdef LONGEST_MESSAGE_BYTES
+enum { MAX_STEPS = 16 };
+#else
 enum { MAX_STEPS = BLOCK == 8 ? 7 : 6 };
+#endif
 
 struct mode_context {
     cipher_schedule offset_cipher;

@@ -14,8 +14,8 @@ void ghash(const struct ghash_key *key, block_t sum, const uint8_t *first, size_
     block_clear(sum);
     absorb(key, sum, first, first_bytes);
     absorb(key, sum, second, second_bytes);
-    xor_length(sum + BLOCK / 2, 8 * first_bytes);
-    xor_length(sum + BLOCK, 8 * second_bytes);
+    xor_bit_length(sum + BLOCK / 2, first_bytes);
+    xor_bit_length(sum + BLOCK, second_bytes);
     ghash_multiply(key, sum);
 }
 

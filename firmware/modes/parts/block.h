@@ -24,6 +24,15 @@ static inline void xor_length(uint8_t *end, uint16_t length)
     end[-1] ^= length;
 }
 
+/* The same for a length in bits. Only the host takes messages that need a third byte. */
+static inline void xor_bit_length(uint8_t *end, size_t bytes)
+{
+    xor_length(end, 8 * bytes);
+#if SIZE_MAX > UINT16_MAX
+    end[-3] ^= 8 * bytes >> 16;
+#endif
+}
+
 void block_clear(block_t out);
 void block_copy(block_t out, const block_t in);
 void block_xor(block_t sum, const block_t term);

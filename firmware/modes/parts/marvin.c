@@ -9,7 +9,7 @@ void marvin_start(block_t sum, const block_t seed, size_t size, uint8_t tag_byte
     }
     block_copy(sum, seed);
     sum[0] ^= cut;
-    xor_length(sum + BLOCK, 8 * size);
+    xor_bit_length(sum + BLOCK, size);
 }
 
 void marvin_advance(block_t offset)
