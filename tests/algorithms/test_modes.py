@@ -17,7 +17,7 @@ from tests.algorithms import models
 from tests.algorithms.cases import as_vector, draw_inputs, pairs
 from tests.support.hosts import sanitized
 
-TABLES = ["", ":table4", ":table8", ":table4x32"]
+TABLES = ["", ":table4", ":table8", ":table4x32", ":table8x16"]
 MODELLED = [
     *("cbc-cts", "cmac", "pmac1", "ocb1", "ocb2", "cwc", "ccfb-h", "iapm", "xcbc", "pcfb"),
     *("tinysec", "tinysec-generic"),

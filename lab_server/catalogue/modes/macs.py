@@ -7,6 +7,7 @@ from lab_server.catalogue.entries import Mode, Properties, Sizes, Vector
 from lab_server.catalogue.modes.common import (
     ANY_NONCE,
     ASSEMBLY_ON_BOTH,
+    FASTEST_GHASH,
     PROVEN,
     REJECTED,
     SCT_CIPHERS,
@@ -76,7 +77,7 @@ MODES = (
         block_sizes=(16,),
         sizes=lambda block, tag: replace(_sizes(block, tag), nonce=ANY_NONCE, default_nonce=12),
         variants=ghash_variants("gmac", "tag"),
-        fastest=ASSEMBLY_ON_BOTH,
+        fastest=FASTEST_GHASH,
         properties=replace(_PARALLEL, repeated_nonce="The hash key, and with it any forgery."),
         security="Proven, but short tags are weaker than their length suggests.",
         validation="Test case 1 of GCM's specification, and pycryptodome.",

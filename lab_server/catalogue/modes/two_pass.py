@@ -7,6 +7,7 @@ from lab_server.catalogue.entries import Mode, Properties, Sizes, Vector
 from lab_server.catalogue.modes.common import (
     ANY_NONCE,
     ASSEMBLY_ON_BOTH,
+    FASTEST_GHASH,
     KEYSTREAM_REPEATS,
     PROVEN,
     RECONSTRUCTED,
@@ -105,7 +106,7 @@ MODES = (
         block_sizes=(16,),
         sizes=lambda block, tag: Sizes(nonce=ANY_NONCE, default_nonce=12, tag=tag_up_to(block)),
         variants=ghash_variants("gcm", "counter", "tag"),
-        fastest=ASSEMBLY_ON_BOTH,
+        fastest=FASTEST_GHASH,
         properties=replace(
             _ENCRYPT_THEN_MAC,
             repeated_nonce="The XOR of the two messages, and the hash key, which allows forgery.",
