@@ -13,6 +13,7 @@ from lab_server.jobs.plans import Plan
 from lab_server.jobs.progress import Progress
 from lab_server.jobs.queue import HOST
 from lab_server.sweep.fields import Request
+from lab_server.sweep.host import HostJobRequest
 from lab_server.sweep.request import JobRequest
 
 
@@ -25,7 +26,7 @@ class Kind:
 
 KINDS = {
     "sweep": Kind(JobRequest, sweeps.plan, sweeps.run),
-    "host": Kind(host.HostJobRequest, host.plan, host.run),
+    "host": Kind(HostJobRequest, host.plan, host.run),
     "instructions": Kind(instructions.InstructionJobRequest, instructions.plan, instructions.run),
     "image": Kind(images.ImageJobRequest, images.plan, images.run),
 }
@@ -41,7 +42,7 @@ def kind_of(request: Any) -> str:
 
 AnyRequest = Annotated[
     Annotated[JobRequest, Tag("sweep")]
-    | Annotated[host.HostJobRequest, Tag("host")]
+    | Annotated[HostJobRequest, Tag("host")]
     | Annotated[instructions.InstructionJobRequest, Tag("instructions")]
     | Annotated[images.ImageJobRequest, Tag("image")],
     Discriminator(kind_of),

@@ -1,0 +1,90 @@
+"""Jobs that time the host build."""
+
+import itertools
+
+import pytest
+
+from instruments.mote.protocol import Span, Timing, Workload
+from lab_server.measure.host_timing import WINDOWS, HostTime, Round, time_round
+from tests.support.benches import bench_file, virtual_bench
+
+
+def test_a_host_job_gives_times_and_cipher_calls_and_no_energy(lab):
+    job = lab.submit(
+        mote="Host",
+        modes=["ocb1", "gcm:fast", "gcm:asm", "tinysec"],
+        operations=["setup", "encrypt"],
+        message_bytes=[16, 8192],
+        header_bytes=0,
+        optimize="speed",
+    )
+    with virtual_bench("micaz") as virtual:
+        job, runs = lab.work(job, bench_file(virtual))
+
+    assert (job["status"], job["kind"], job["source"]) == ("succeeded", "host", "measured")
+    assert {point["mode"] for point in job["skipped"]} == {"gcm:asm", "tinysec"}
+    assert [(run["mode_variant"], run["message_bytes"], run["cipher_calls"]) for run in runs] == [
+        *(("portable", None, 1), ("portable", 16, 3), ("portable", 8192, 514)),
+        *(("table8x16", None, 1), ("table8x16", 16, 2), ("table8x16", 8192, 513)),
+    ]
+    short, long = runs[1:3]
+    assert long["time_ms"] > 20 * short["time_ms"] > 0
+    assert long["throughput_kbps"] == pytest.approx(8 * 8192 / long["time_ms"])
+    assert {run[name] for run in runs for name in ("energy_uj", "cycles", "supply_v")} == {None}
+
+    provenance = lab.get(f"/runs/{runs[-1]['run_id']}")["provenance"]
+    assert provenance["host"]["cpu"]
+    assert provenance["firmware"]["context_bytes"] > 65536
+    assert provenance["timing"]["time_u95_ms"] > 0
+    assert len(provenance["timing"]["rounds"]) == runs[-1]["repeats"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "complaint"),
+    [
+        ({"message_bytes": 16385}, "message_bytes: should be from 0 to 16384"),
+        ({"supply_v": 3}, "supply_v: is not a known field"),
+        ({"source": "simulated"}, "source: should be measured"),
+        ({"ciphers": None}, "ciphers: is required"),
+        (
+            {"ciphers": "skipjack", "modes": "tinysec", "message_bytes": 600},
+            "0 to 63 bytes, not 600",
+        ),
+        ({"message_bytes": list(range(999)), "header_bytes": list(range(99))}, "10000 points"),
+    ],
+)
+def test_a_host_job_that_cannot_be_is_refused(lab, fields, complaint):
+    job = {"mote": "host", "ciphers": "aes128", "modes": "eax"} | fields
+    response = lab.api.post("/jobs", json=job)
+    assert response.status_code == 422
+    assert complaint in response.json()["detail"]
+
+
+class BusyHost:
+    """An operation takes 1 us. The first trial is interrupted, and so are most windows."""
+
+    def __init__(self):
+        self._iterations = iter([1, 1000])
+        self._delays_ns = itertools.cycle([4_000_000] * (WINDOWS - 1) + [40])
+
+    def load(self, workload, seed):
+        pass
+
+    def time(self, clock_hz, window_s):
+        self.iterations = next(self._iterations)
+        return Timing(10**9, 10**6, self.iterations, 0, Span(0, 0))
+
+    def run(self, before_s, after_s):
+        pass
+
+    def report(self):
+        return Span(1000 * self.iterations + next(self._delays_ns), 0)
+
+
+def test_interruptions_do_not_reach_a_round():
+    assert time_round(BusyHost(), Workload(1)).time_ms == pytest.approx(0.001, rel=1e-4)
+
+
+def test_one_slow_round_moves_neither_the_time_nor_its_interval():
+    time = HostTime.of([Round(ms, 1) for ms in (10, 11, 12, 13, 14, 15, 16, 18, 900)])
+    assert (time.time_ms, time.time_u95_ms) == (14, 4)
