@@ -11,16 +11,21 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 import psycopg
 
 from lab_server.errors import LabError
 from lab_server.launch.children import child, setpriv
+from lab_server.launch.supervision import Supervised
 
 MAX_SOCKET_FOLDER_BYTES = 85
 """A socket's whole path has to fit in 107."""
 START_TIMEOUT_S = 120
+PREDECESSOR_TIMEOUT_S = 30
+SOCKET_FOLDER_LINE = 4
+"""Of postmaster.pid, counting from 0."""
 INSTALLED = ("lib/postgresql/*/bin", "pgsql-*/bin")  # under /usr, on Debian and on Red Hat
 
 
@@ -30,9 +35,36 @@ def default_data_folder() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "microjoule"
 
 
+class FolderInUseError(LabError):
+    pass
+
+
+@contextmanager
+def database_of(data: Path) -> Iterator[str]:
+    """The URL of the folder's cluster: the one that is running, or else one for the duration."""
+    deadline_s = time.monotonic() + START_TIMEOUT_S
+    with ExitStack() as stack:
+        url = None
+        while url is None:
+            try:
+                url = stack.enter_context(private_cluster(data))
+            except FolderInUseError:
+                if time.monotonic() > deadline_s:
+                    raise
+                time.sleep(0.1)  # its owner may be starting it, or about to let go
+                url = _running_url(data / "postgres")
+        yield url
+
+
 @contextmanager
 def private_cluster(data: Path) -> Iterator[str]:
     """Gives its URL. Only the folder's owner and root can reach the socket."""
+    with supervised_cluster(data) as (url, _):
+        yield url
+
+
+@contextmanager
+def supervised_cluster(data: Path) -> Iterator[tuple[str, Supervised]]:
     data = data.absolute()
     cluster = data / "postgres"
     with ExitStack() as stack:
@@ -41,6 +73,7 @@ def private_cluster(data: Path) -> Iterator[str]:
             binaries = _binaries(cluster)
             if not cluster.exists():
                 _initialise(cluster, binaries)
+            log = stack.enter_context((data / "postgres.log").open("a"))
         except OSError as error:
             raise LabError(f"cannot use the data folder {data}: {error}") from error
 
@@ -48,18 +81,59 @@ def private_cluster(data: Path) -> Iterator[str]:
         if len(bytes(cluster)) > MAX_SOCKET_FOLDER_BYTES or not set(str(cluster)).isdisjoint(',"'):
             sockets = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
             _hand_over(sockets)
-        log = data / "postgres.log"
-        server = child(
-            [str(binaries / "postgres"), "-D", str(cluster), "-h", "", "-k", str(sockets)],
-            signal.SIGINT,
-            _privileges(),
-            stderr=stack.enter_context(log.open("a")),
-            env=_environment(),
-            cwd="/",
-        )
-        url = f"postgresql://microjoule@:5432/postgres?host={quote(str(sockets), safe='/')}"
-        _await_connection(url, stack.enter_context(server), log)
-        yield url
+        server = Supervised("PostgreSQL", lambda: _server(binaries, cluster, sockets, log))
+        yield _url(sockets), stack.enter_context(server)
+
+
+@contextmanager
+def _server(
+    binaries: Path, cluster: Path, sockets: Path, log: IO[str]
+) -> Iterator["subprocess.Popen[str]"]:
+    command = [str(binaries / "postgres"), "-D", str(cluster), "-h", "", "-k", str(sockets)]
+    deadline_s = time.monotonic() + PREDECESSOR_TIMEOUT_S
+    while True:
+        # After a kill, the last server's processes take a moment to go, and bar the way till then.
+        has_predecessor = (cluster / "postmaster.pid").exists()
+        with child(
+            command, signal.SIGINT, _privileges(), stderr=log, env=_environment(), cwd="/"
+        ) as server:
+            if _comes_up(server, _url(sockets)):
+                yield server
+                return
+        if not has_predecessor or time.monotonic() > deadline_s:
+            last_lines = Path(log.name).read_text(errors="replace").splitlines()[-5:]
+            raise LabError("\n".join([f"PostgreSQL did not start. {log.name} ends:", *last_lines]))
+        time.sleep(0.2)
+
+
+def _url(sockets: Path | str) -> str:
+    return f"postgresql://microjoule@:5432/postgres?host={quote(str(sockets), safe='/')}"
+
+
+def _running_url(cluster: Path) -> str | None:
+    try:
+        url = _url((cluster / "postmaster.pid").read_text().splitlines()[SOCKET_FOLDER_LINE])
+    except (OSError, IndexError):
+        return None
+    # With no folder yet, libpq would try the system's own server.
+    return url if not url.endswith("=") and _answers(url) else None
+
+
+def _answers(url: str) -> bool:
+    try:
+        psycopg.connect(url).close()
+    except psycopg.OperationalError:
+        return False
+    return True
+
+
+def _comes_up(server: "subprocess.Popen[str]", url: str) -> bool:
+    deadline_s = time.monotonic() + START_TIMEOUT_S
+    while server.poll() is None and time.monotonic() < deadline_s:
+        if _answers(url):
+            return True
+        time.sleep(0.05)
+    return False
 
 
 def _owner() -> pwd.struct_passwd | None:
@@ -100,7 +174,7 @@ def _claim(data: Path, stack: ExitStack) -> None:
     try:
         fcntl.flock(stack.enter_context((data / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise LabError(f"another microjoule is using the data folder {data}") from None
+        raise FolderInUseError(f"another microjoule is using the data folder {data}") from None
 
 
 def _binaries(cluster: Path) -> Path:
@@ -143,14 +217,3 @@ def _initialise(cluster: Path, binaries: Path) -> None:
         shutil.rmtree(staged, ignore_errors=True)
         raise LabError(f"cannot create a database in {cluster}: {done.stderr.strip()}")
     staged.rename(cluster)
-
-
-def _await_connection(url: str, server: "subprocess.Popen[str]", log: Path) -> None:
-    deadline_s = time.monotonic() + START_TIMEOUT_S
-    while server.poll() is None and time.monotonic() < deadline_s:
-        try:
-            return psycopg.connect(url).close()
-        except psycopg.OperationalError:
-            time.sleep(0.05)
-    last_lines = "\n".join(log.read_text(errors="replace").splitlines()[-5:])
-    raise LabError(f"PostgreSQL did not start. {log} ends:\n{last_lines}")
