@@ -2,7 +2,6 @@
 
 import ipaddress
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,16 +50,9 @@ def serve(
 
 def keep_serving(lab: "Lab") -> None:
     with suppress(KeyboardInterrupt):
-        benches = ", ".join(lab.workers) or "none on this host"
+        benches = ", ".join(lab.benches) or "none on this host"
         print(f"Serving on {lab.url} (benches: {benches}). Ctrl-C stops it.", flush=True)
-        alive = dict(lab.workers)
-        while True:
-            time.sleep(1)
-            for name in [name for name, process in alive.items() if process.poll() is not None]:
-                print(
-                    f"The worker for {name} has exited ({alive.pop(name).returncode}).",
-                    file=sys.stderr,
-                )
+        lab.keep_running()
 
 
 def worker(

@@ -11,8 +11,8 @@ from typing import Any
 from instruments.programs import find_program
 from lab_server.errors import LabError
 
-STOP_TIMEOUT_S = 120
-"""A worker first finishes its repeat, whose window may last a minute."""
+STOP_TIMEOUT_S = 60
+"""A worker first switches its supply off, and PostgreSQL writes a checkpoint."""
 
 
 def setpriv(*options: str) -> list[str]:

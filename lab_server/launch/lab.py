@@ -7,9 +7,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 import uvicorn
 from fastapi import FastAPI
@@ -19,15 +21,26 @@ from instruments.boards import BOARDS
 from lab_server.api.app import create_app
 from lab_server.errors import LabError
 from lab_server.launch.children import await_ready, child, python_module, virtual_bench
-from lab_server.launch.cluster import private_cluster
+from lab_server.launch.cluster import supervised_cluster
+from lab_server.launch.supervision import Supervised
 from lab_server.storage.database import connect, migrate
+
+REVIVAL_POLL_S = 0.2
 
 
 @dataclass(frozen=True)
 class Lab:
     url: str
     database_url: str
-    workers: dict[str, "subprocess.Popen[str]"]
+    benches: list[str]
+    children: list[Supervised]
+
+    def keep_running(self) -> NoReturn:
+        """Starts again whatever dies."""
+        while True:
+            time.sleep(REVIVAL_POLL_S)
+            for each in self.children:
+                each.revive()
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -53,34 +66,49 @@ def running_lab(
     with ExitStack() as stack:
         stack.enter_context(listener)
         files = [(load_bench_file(path).name, path) for path in bench_files]
-        database_url = database_url or stack.enter_context(private_cluster(data))
+        children = []
+        if not database_url:
+            database_url, cluster = stack.enter_context(supervised_cluster(data))
+            children.append(cluster)
         engine = connect(database_url)
         stack.callback(engine.dispose)
         migrate(engine)
 
+        simulators = {}
         if virtual:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             for seed, mote in enumerate(BOARDS, 1):
-                files.append((f"virtual-{mote}", scratch / f"{mote}.toml"))
-                stack.enter_context(virtual_bench(mote, *files[-1], seed))
+                name, path = f"virtual-{mote}", scratch / f"{mote}.toml"
+                files.append((name, path))
+                start = partial(virtual_bench, mote, name, path, seed)
+                simulators[name] = stack.enter_context(Supervised(name, start))
         if len(dict(files)) < len(files):
             raise LabError(f"two benches have one name: {', '.join(name for name, _ in files)}")
 
-        # In the environment, since anyone can read a command line and the URL may hold a password.
-        environment = os.environ | {"MICROJOULE_DATABASE_URL": database_url}
-        workers = {
-            name: stack.enter_context(
-                child(
-                    python_module("lab_server", "worker", "--bench", path),
-                    stdout=subprocess.PIPE,
-                    env=environment,
+        # A new virtual bench has new ports, so its worker has to read the bench file again.
+        workers = [
+            stack.enter_context(
+                Supervised(
+                    f"the worker for {name}",
+                    partial(_worker, path, database_url),
+                    simulators.get(name),
                 )
             )
             for name, path in files
-        }
-        for name, worker in workers.items():
-            await_ready(worker, f"the worker for {name}")
-        yield Lab(stack.enter_context(serving(create_app(engine), listener)), database_url, workers)
+        ]
+        for worker in workers:
+            await_ready(worker.process, worker.what)
+        url = stack.enter_context(serving(create_app(engine), listener))
+        yield Lab(url, database_url, list(dict(files)), [*children, *simulators.values(), *workers])
+
+
+def _worker(bench_file: Path, database_url: str) -> AbstractContextManager["subprocess.Popen[str]"]:
+    return child(
+        python_module("lab_server", "worker", "--bench", bench_file),
+        stdout=subprocess.PIPE,
+        # In the environment, since anyone can read a command line and the URL may hold a password.
+        env=os.environ | {"MICROJOULE_DATABASE_URL": database_url},
+    )
 
 
 @contextmanager
