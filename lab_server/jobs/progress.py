@@ -24,7 +24,7 @@ class Cancelled(Exception):  # noqa: N818
 
 
 class Interrupted(Exception):  # noqa: N818
-    """The worker is stopping. The job goes on when it returns."""
+    """The worker is stopping, or the job has been taken from it."""
 
 
 class Progress:
@@ -36,11 +36,13 @@ class Progress:
         self.engine = engine
         self.file = file
         self.request = job.request
-        self._job_id = job.id
+        self.job_id = job.id
+        self.kind = job.kind
+        self.stopping = stopping
+        self._attempt = job.queue_entry_id
         self._wanted = (job.source, job.mote)
         self._bench: Bench | None = None
         self._bench_seconds = job.bench_seconds
-        self._stopping = stopping
 
         done = set(session.scalars(select(Run.point).where(Run.job_id == job.id)))
         skipped = [{**entry, "reason": None} for entry in job.skipped]
@@ -69,10 +71,12 @@ class Progress:
 
     @contextmanager
     def job(self) -> Iterator[tuple[Session, Job]]:
-        """One transaction, with the job locked."""
+        """One transaction, with the job locked. A worker that has lost it cannot write."""
         self._count_time()
         with Session(self.engine) as session, session.begin():
-            job = queue.locked(session, self._job_id)
+            job = queue.locked(session, self.job_id)
+            if (job.status, job.queue_entry_id) != ("running", self._attempt):
+                raise Interrupted
             job.bench_seconds = self._bench_seconds
             yield session, job
 
@@ -90,9 +94,9 @@ class Progress:
     def check_in(self) -> None:
         self._count_time()
         with Session(self.engine) as session:
-            if session.scalar(select(Job.cancel_requested).where(Job.id == self._job_id)):
+            if session.scalar(select(Job.cancel_requested).where(Job.id == self.job_id)):
                 raise Cancelled
-        if self._stopping.is_set():
+        if self.stopping.is_set():
             raise Interrupted
 
     def _count_time(self) -> None:

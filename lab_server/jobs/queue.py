@@ -1,36 +1,100 @@
-"""A job's life: queued, pinned to a bench, and ended."""
+"""A job's life: queued, pinned to a bench, and ended.
+
+A job has an entry in Procrastinate's queue exactly while it is queued, because the two always
+change in one transaction. Procrastinate's own worker commits its fetch before the task starts, and
+a crash between the two would strand the job, so we call its SQL functions ourselves.
+"""
+
+import hashlib
 
 import procrastinate
-from sqlalchemy import func, select
+import psycopg
+from procrastinate.manager import get_channel_for_queues
+from sqlalchemy import func, select, text
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
+from lab_server.storage.benches import online_benches
 from lab_server.storage.models import UNFINISHED, Bench, Job, JobStatus
 
 TASK = "run_job"
 HOST = "host"
 """In place of a mote: the computer that a worker runs on. Any worker takes such a job."""
+MAX_QUEUE_NAME = 40
+"""With Procrastinate's prefix it names a channel, for which PostgreSQL allows 63 characters."""
 
 # Never opened: each call borrows the connection of the transaction that it is part of.
 _QUEUE = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
 
+_FETCH = text("""
+    SELECT id, CAST(args ->> 'job_id' AS bigint)
+    FROM procrastinate_fetch_job_v2(CAST(:queues AS varchar[]), NULL)
+""")
+_REMOVE = text("SELECT procrastinate_finish_job_v1(:entry, 'succeeded', delete_job => true)")
+# An entry that is locked is being fetched, and its worker removes it.
+_WITHDRAW = text("""
+    SELECT procrastinate_cancel_job_v1(id, abort => false, delete_job => true)
+    FROM (SELECT id FROM procrastinate_jobs WHERE id = :entry FOR UPDATE SKIP LOCKED) AS free
+""")
+
 
 def queue_names(bench: Bench) -> list[str]:
     """A lock is fixed when a job is deferred and cannot say "any free bench", but a queue can."""
-    return [f"{bench.source}.{bench.mote}", f"measured.{HOST}", f"bench.{bench.name}"]
+    return [f"{bench.source}.{bench.mote}", f"measured.{HOST}", _own_queue(bench.name)]
+
+
+def queue_of(bench: str | None, source: str, mote: str | None) -> str:
+    return _own_queue(bench) if bench else f"{source}.{mote}"
+
+
+def _own_queue(bench: str) -> str:
+    name = f"bench.{bench}"
+    if len(name) > MAX_QUEUE_NAME:
+        return f"bench#{hashlib.sha256(bench.encode()).hexdigest()}"[:MAX_QUEUE_NAME]
+    return name
+
+
+def channels(bench: str, mote: str) -> list[str]:
+    """Where a job for this bench is announced, whichever source the bench turns out to be."""
+    shared = [f"measured.{mote}", f"simulated.{mote}", f"measured.{HOST}"]
+    return list(get_channel_for_queues([*shared, _own_queue(bench)]))
+
+
+def nudge(session: Session, bench: str) -> None:
+    """Has its worker look at the queue, once this transaction commits."""
+    (channel,) = get_channel_for_queues([_own_queue(bench)])
+    session.execute(select(func.pg_notify(channel, "")))
 
 
 def enqueue(session: Session, job: Job) -> None:
     job.status, job.waiting_for = "queued", None
-    job.queue_entry_id = _QUEUE.configure_task(
+    task = _QUEUE.configure_task(
         TASK,
-        queue=f"bench.{job.bench}" if job.bench else f"{job.source}.{job.mote}",
+        queue=queue_of(job.bench, job.source, job.mote),
         priority=int(job.started_at is not None),  # an interrupted job goes on first
         connection=session.connection().connection.driver_connection,
-    ).defer(job_id=job.id)
+    )
+    try:
+        job.queue_entry_id = task.defer(job_id=job.id)
+    except procrastinate.exceptions.ConnectorException as error:
+        if isinstance(error.__cause__, psycopg.OperationalError):
+            raise OperationalError(None, None, error.__cause__) from error
+        raise
 
 
 def locked(session: Session, job_id: int) -> Job:
     return session.get_one(Job, job_id, with_for_update=True, populate_existing=True)
+
+
+def take(session: Session, bench: Bench) -> Job | None:
+    """Starts the first job that is waiting for this bench."""
+    while True:
+        entry_id, job_id = session.execute(_FETCH, {"queues": queue_names(bench)}).one()
+        if entry_id is None:
+            return None
+        session.execute(_REMOVE, {"entry": entry_id})
+        if job := start(session, job_id, bench.name):
+            return job
 
 
 def start(session: Session, job_id: int, bench: str) -> Job | None:
@@ -43,15 +107,25 @@ def start(session: Session, job_id: int, bench: str) -> Job | None:
     return job
 
 
+def interrupt(session: Session, job: Job) -> None:
+    """It goes on from its first unfinished run, unless it has been cancelled."""
+    if job.cancel_requested:
+        finish(job, "cancelled")
+    else:
+        enqueue(session, job)
+
+
 def finish(job: Job, status: JobStatus) -> None:
     job.status, job.waiting_for = status, None
     job.finished_at = func.now()
 
 
 def cancel(session: Session, job_id: int) -> Job:
-    """A running job stops at its next repeat. A queue entry that is left finds nothing to do."""
+    """A running job stops at its next repeat, or at once if its worker is gone."""
     job = locked(session, job_id)
-    job.cancel_requested |= job.status in UNFINISHED
-    if job.status == "queued":
-        finish(job, "cancelled")
+    if job.status in UNFINISHED:
+        job.cancel_requested = True
+        if job.status == "queued" or job.bench not in online_benches(session):
+            session.execute(_WITHDRAW, {"entry": job.queue_entry_id})
+            finish(job, "cancelled")
     return job

@@ -1,27 +1,24 @@
 """Which benches the lab knows, and who owns each."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from sqlalchemy import Engine, func, select, text
+import psycopg
+from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 from lab_server.errors import LabError
 from lab_server.storage.database import BENCH_LOCK
 
 
-@contextmanager
-def own_bench(engine: Engine, name: str) -> Iterator[None]:
+class BenchTakenError(LabError):
+    pass
+
+
+def lock_bench(connection: psycopg.Connection, name: str) -> None:
     """The lock lasts as long as its connection, so a worker that dies lets go of it."""
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        if not connection.scalar(
-            select(func.pg_try_advisory_lock(BENCH_LOCK, func.hashtext(name)))
-        ):
-            raise LabError(f"another worker already drives the bench {name}")
-        try:
-            yield
-        finally:
-            connection.invalidate()
+    connection.execute("SET lock_timeout = '2s'")  # a dead worker's session may be just ending
+    try:
+        connection.execute("SELECT pg_advisory_lock(%s, hashtext(%s))", (BENCH_LOCK, name))
+    except psycopg.errors.LockNotAvailable:
+        raise BenchTakenError(f"another worker already drives the bench {name}") from None
 
 
 def online_benches(session: Session) -> set[str]:
@@ -29,5 +26,6 @@ def online_benches(session: Session) -> set[str]:
         SELECT name FROM benches
         JOIN pg_locks ON locktype = 'advisory' AND classid = :kind AND objid = hashtext(name)::oid
         JOIN pg_database ON pg_database.oid = database AND datname = current_database()
+        WHERE granted
     """)
     return set(session.scalars(owned, {"kind": BENCH_LOCK}))

@@ -5,12 +5,22 @@ import alembic.config
 import alembic.util
 import psycopg
 from sqlalchemy import Engine, create_engine, func, select
+from sqlalchemy.exc import DBAPIError
 
 from lab_server.errors import LabError
 from lab_server.resources import MIGRATIONS
 
 # The first half of an advisory lock's key.
 MIGRATION_LOCK, BENCH_LOCK = 0x6D4A00, 0x6D4A01
+
+# Left to itself, TCP takes two hours to notice that a host has lost its power, locks and all.
+PROBE_S, SILENCE_MS = 5, 20_000
+SERVER_SETTINGS = {
+    "timezone": "UTC",
+    "tcp_keepalives_idle": PROBE_S,
+    "tcp_keepalives_interval": PROBE_S,
+    "tcp_keepalives_count": 3,
+}
 
 
 def libpq_url(url: str) -> str:
@@ -21,15 +31,34 @@ def libpq_url(url: str) -> str:
     return f"postgresql://{rest}"
 
 
+def open_connection(url: str, *, autocommit: bool = False) -> psycopg.Connection:
+    return psycopg.connect(
+        libpq_url(url),
+        autocommit=autocommit,
+        connect_timeout=10,
+        options=" ".join(f"-c {name}={value}" for name, value in SERVER_SETTINGS.items()),
+        keepalives_idle=PROBE_S,
+        keepalives_interval=PROBE_S,
+        tcp_user_timeout=SILENCE_MS,
+    )
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database is down, out of reach or out of room, so that a retry may succeed."""
+    if isinstance(error, DBAPIError) and error.orig:
+        return error.connection_invalidated or is_outage(error.orig)
+    too_large = (getattr(error, "sqlstate", None) or "").startswith("54")
+    return isinstance(error, psycopg.OperationalError) and not too_large
+
+
 def connect(url: str) -> Engine:
-    conninfo = libpq_url(url)
     try:
-        psycopg.connect(conninfo, connect_timeout=10).close()
+        open_connection(url).close()
     except psycopg.Error as error:
         raise LabError(f"cannot reach the database: {error}") from error
     return create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(conninfo, options="-c timezone=UTC"),
+        creator=lambda: open_connection(url),
         pool_pre_ping=True,
         pool_size=10,
         max_overflow=30,

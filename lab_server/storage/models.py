@@ -58,6 +58,13 @@ class Bench(Base):
     meter: Mapped[str]
     fault: Mapped[str | None]
     started_at: Mapped[datetime]
+    drained: Mapped[bool] = mapped_column(server_default="false")
+    pace: Mapped[float | None]
+    """The time that its recent jobs took, over their estimates."""
+    host: Mapped[str | None]
+    """A digest that stands for the computer of its last worker."""
+    shift: Mapped[str | None]
+    """New each time that a worker takes the bench over, and None once it has left in good order."""
 
 
 class Job(Base):
@@ -67,6 +74,7 @@ class Job(Base):
             "status IN ('queued', 'running', 'succeeded', 'failed', 'cancelled')", "status"
         ),
         Index("one_job_on_a_bench", "bench", unique=True, postgresql_where="status = 'running'"),
+        Index("unfinished_jobs", "id", postgresql_where="status IN ('queued', 'running')"),
     )
 
     id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)
@@ -92,6 +100,7 @@ class Job(Base):
     cancel_requested: Mapped[bool] = mapped_column(default=False)
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
     queue_entry_id: Mapped[int | None] = mapped_column(BigInteger)
+    """New each time that the job is queued, so it also tells one attempt from the next."""
     submitted_by: Mapped[str | None]
     """A token's name, or None on an open lab."""
     submitted_at: Mapped[datetime] = mapped_column(server_default=func.now())

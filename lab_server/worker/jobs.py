@@ -1,56 +1,63 @@
 """Taking one job from its start to its end, whatever its kind."""
 
 import logging
-import threading
+import time
 
-from sqlalchemy import Engine
-from sqlalchemy.orm import Session
-
-from instruments.bench_file import BenchFile
 from instruments.errors import FaultyBenchError, GlitchError
 from lab_server.errors import LabError
 from lab_server.jobs import queue
+from lab_server.jobs.forecast import learn_pace
 from lab_server.jobs.kinds import KINDS
 from lab_server.jobs.progress import Cancelled, Interrupted, Progress
 from lab_server.measure.failures import StepError
+from lab_server.storage.database import is_outage
 from lab_server.storage.models import Bench
+from lab_server.worker.hindrances import dead_simulator, full_disk
 
 logger = logging.getLogger(__name__)
 
 
-def run_job(engine: Engine, file: BenchFile, job_id: int, stopping: threading.Event) -> None:
-    with Session(engine) as session, session.begin():
-        job = queue.start(session, job_id, file.name)
-        if job is None:
-            return
-        kind, progress = KINDS[job.kind], Progress(engine, file, session, job, stopping)
-
+def run_job(progress: Progress) -> None:
+    """If the database fails, the job is left running, for the worker to requeue on its return."""
+    started_s = time.monotonic()
     outcome: Exception | None = None
     try:
         if progress.remaining:
-            kind.run(progress)
+            KINDS[progress.kind].run(progress)
     except (Cancelled, Interrupted, StepError) as error:
         outcome = error
     except Exception as error:
-        logger.exception("Job %d met a bug", job_id)
+        if is_outage(error):
+            raise
+        logger.exception("Job %d met a bug", progress.job_id)
         outcome = StepError("worker", RuntimeError(f"{error!r}; the worker's log has the details"))
-    _end(progress, outcome)
+    try:
+        _end(progress, outcome, time.monotonic() - started_s)
+    except Interrupted:
+        logger.warning("Job %d is no longer this worker's", progress.job_id)
 
 
-def _end(progress: Progress, outcome: Exception | None) -> None:
+def _end(progress: Progress, outcome: Exception | None, took_s: float) -> None:
+    failure = outcome if isinstance(outcome, StepError) else None
+    hindrance = (full_disk() or dead_simulator(progress.file)) if failure else None
     with progress.job() as (session, job):
+        bench = session.get_one(Bench, progress.file.name)
         if outcome is None and job.runs_total == 0:
-            outcome = StepError("build", LabError(job.skipped[-1]["reason"]))
-        if isinstance(outcome, StepError):
-            job.failed_step = outcome.step
-            job.error = str(outcome).replace("\0", "")
+            failure = StepError("build", LabError(job.skipped[-1]["reason"]))
+        # Whatever stopped the worker may have stopped its compiler or its programmer first.
+        if hindrance or (outcome and (not failure or progress.stopping.is_set())):
+            if failure:
+                logger.warning("Job %d is put off, after %s", job.id, failure)
+            bench.fault = hindrance
+            queue.interrupt(session, job)
+        elif failure:
+            job.failed_step = failure.step
+            job.error = str(failure).replace("\0", "")
             queue.finish(job, "failed")
-            silent = outcome.step == "bench" and isinstance(outcome.__cause__, GlitchError)
-            if silent or isinstance(outcome.__cause__, FaultyBenchError):
-                session.get_one(Bench, progress.file.name).fault = job.error
-        elif outcome is None:
-            queue.finish(job, "succeeded")
-        elif job.cancel_requested:
-            queue.finish(job, "cancelled")
+            silent = failure.step == "bench" and isinstance(failure.__cause__, GlitchError)
+            if silent or isinstance(failure.__cause__, FaultyBenchError):
+                bench.fault = job.error
         else:
-            queue.enqueue(session, job)
+            queue.finish(job, "succeeded")
+            if len(progress.remaining) >= job.runs_total:
+                learn_pace(bench, job, took_s)

@@ -1,119 +1,62 @@
-"""A worker's life: own the bench, make it safe, announce it, and take jobs until told to stop."""
+"""A worker's life: a shift at its bench for as long as the database answers, and then another."""
 
-import asyncio
+import logging
 import signal
-import threading
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime
 
-import procrastinate
-from procrastinate.jobs import Status
-from sqlalchemy import Engine, select
-from sqlalchemy.orm import Session
+import psycopg
+from sqlalchemy import Engine, text
 
-from instruments.bench import open_bench
 from instruments.bench_file import BenchFile
-from instruments.errors import BenchError
-from lab_server.errors import LabError
-from lab_server.jobs import queue
-from lab_server.storage import models
-from lab_server.storage.benches import own_bench
-from lab_server.storage.database import connect, libpq_url, migrate
-from lab_server.worker.jobs import run_job
+from instruments.claims import claim_wires
+from lab_server.storage.benches import BenchTakenError
+from lab_server.storage.database import connect, is_outage, migrate
+from lab_server.storage.models import Bench
+from lab_server.worker.bell import Bell
+from lab_server.worker.lease import LeaseLost, leased
+from lab_server.worker.shift import Shift
 
-FAULT_POLL_S = 5
+logger = logging.getLogger(__name__)
+
+RETRY_S = 1
 
 
-def work(file: BenchFile, database_url: str, on_ready: Callable[[models.Bench], None]) -> None:
+def work(file: BenchFile, database_url: str, on_ready: Callable[[Bench], None]) -> None:
+    """Trouble before it is first ready is an error. After that, it waits for trouble to pass."""
+    bell = Bell()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: bell.stop())
     engine = connect(database_url)
-    migrate(engine)
-    with own_bench(engine, file.name):
-        bench = _announce(engine, file)
-        asyncio.run(_take_jobs(engine, file, bench, database_url, on_ready))
+    was_ready, trouble, needs_room = False, None, False
+
+    with claim_wires(file):
+        while not bell.stopping.is_set():
+            try:
+                migrate(engine)  # each time, as the lab may have been upgraded while we were away
+                if needs_room:
+                    _try_writing(engine)
+                with leased(database_url, file, bell):
+                    shift = Shift(engine, file, bell)
+                    shift.take_over()
+                    if was_ready:
+                        logger.warning("%s is back in the lab", file.name)
+                    else:
+                        on_ready(shift.announce())
+                    was_ready, trouble, needs_room = True, None, False
+                    shift.take_jobs()
+            except (LeaseLost, Exception) as error:
+                passing = was_ready and isinstance(error, BenchTakenError)
+                if not (passing or isinstance(error, LeaseLost) or is_outage(error)):
+                    raise
+                cause = getattr(error, "orig", error)
+                needs_room |= isinstance(cause, psycopg.errors.DiskFull)
+                if trouble != (trouble := str(cause).partition("\n")[0]):
+                    logger.warning("%s is out of the lab for now: %s", file.name, trouble)
+                engine.dispose()
+                bell.wait(RETRY_S)
 
 
-def _announce(engine: Engine, file: BenchFile) -> models.Bench:
-    """Opening the bench also makes it safe, in case the last worker crashed with the output on."""
-    with open_bench(file) as bench:
-        record = models.Bench(
-            name=file.name,
-            mote=file.mote.kind,
-            mote_id=file.mote.id,
-            wiring=file.mote.wiring,
-            source=bench.source,
-            supply=bench.supply.identity,
-            meter=bench.meter.identity,
-            fault=None,
-            started_at=datetime.now(UTC),
-        )
-    with Session(engine) as session, session.begin():
-        session.merge(record)
-    return record
-
-
-def _sit_out_fault(engine: Engine, file: BenchFile, stopping: threading.Event) -> None:
-    """A faulty bench would fail every job in the queue, so it takes none until it answers again."""
-    with Session(engine) as session:
-        faulty = session.get_one(models.Bench, file.name).fault is not None
-    while faulty and not stopping.wait(FAULT_POLL_S):
-        with suppress(BenchError):
-            _announce(engine, file)
-            faulty = False
-
-
-def _requeue_own_jobs(engine: Engine, name: str) -> list[int]:
-    """We hold the bench's lock, so whoever ran these is gone. Returns their old queue entries."""
-    stale = []
-    running = select(models.Job).where(models.Job.bench == name, models.Job.status == "running")
-    with Session(engine) as session, session.begin():
-        for job in session.scalars(running.with_for_update()):
-            stale += [job.queue_entry_id] if job.queue_entry_id else []
-            queue.enqueue(session, job)
-    return stale
-
-
-async def _take_jobs(
-    engine: Engine,
-    file: BenchFile,
-    bench: models.Bench,
-    database_url: str,
-    on_ready: Callable[[models.Bench], None],
-) -> None:
-    stopping = threading.Event()
-    connector = procrastinate.PsycopgConnector(
-        conninfo=libpq_url(database_url), min_size=1, max_size=2
-    )
-    app = procrastinate.App(connector=connector)
-
-    @app.task(name=queue.TASK)
-    def task(job_id: int) -> None:
-        run_job(engine, file, job_id, stopping)
-        _sit_out_fault(engine, file, stopping)
-
-    async with app.open_async():
-        for entry_id in _requeue_own_jobs(engine, file.name):
-            with suppress(procrastinate.exceptions.ConnectorException):  # it had ended already
-                await app.job_manager.finish_job_by_id_async(entry_id, Status.FAILED, True)  # noqa: FBT003
-        worker = asyncio.create_task(
-            app.run_worker_async(
-                queues=queue.queue_names(bench),
-                name=file.name,
-                concurrency=1,
-                delete_jobs="always",  # our own table is the record
-                install_signal_handlers=False,
-            )
-        )
-
-        def stop() -> None:
-            if not stopping.is_set():
-                stopping.set()
-                worker.cancel()  # it waits for the job to reach the end of a repeat
-
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, stop)
-        on_ready(bench)
-        with suppress(asyncio.CancelledError):
-            await worker
-    if not stopping.is_set():
-        raise LabError("the worker has lost its connection to the database")
+def _try_writing(engine: Engine) -> None:
+    """Every try at a job would flash the mote again, and flash wears out."""
+    with engine.connect() as connection:
+        connection.execute(text("CREATE TEMP TABLE room AS SELECT generate_series(1, 100000)"))

@@ -16,6 +16,8 @@ from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
 from lab_server.api.app import create_app
+from lab_server.jobs import queue
+from lab_server.jobs.progress import Progress
 from lab_server.launch.cluster import private_cluster
 from lab_server.launch.lab import listen, serving
 from lab_server.storage.database import connect, migrate
@@ -64,7 +66,11 @@ class Lab:
     def work(self, job, file):
         """Returns the job as it ended, and its runs."""
         self.add_bench(file.name, file.mote.kind)
-        run_job(self.engine, file, job["id"], threading.Event())
+        with Session(self.engine) as session, session.begin():
+            taken = queue.start(session, job["id"], file.name)
+            progress = taken and Progress(self.engine, file, session, taken, threading.Event())
+        if progress:
+            run_job(progress)
         return self.get(f"/jobs/{job['id']}"), self.get("/runs", job=job["id"])["items"]
 
     def run(self, virtual, file=None, **fields):

@@ -1,0 +1,82 @@
+"""When each queued job should start, found by dealing the queue out to the benches."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from lab_server.jobs.queue import HOST, queue_names, queue_of
+from lab_server.storage.benches import online_benches
+from lab_server.storage.models import UNFINISHED, Bench, Job
+
+PACE_WEIGHT = 0.3
+"""Of the latest job, against all before it."""
+MAX_NAMED_BENCHES = 5
+
+
+@dataclass(frozen=True)
+class Outlook:
+    queue_position: int | None = None
+    expected_start_at: datetime | None = None
+    blocked: str | None = None
+
+
+def learn_pace(bench: Bench, job: Job, took_s: float) -> None:
+    if job.estimated_seconds > 0 and job.mote != HOST:
+        pace = took_s / job.estimated_seconds
+        bench.pace = pace if bench.pace is None else bench.pace + PACE_WEIGHT * (pace - bench.pace)
+
+
+def forecast(session: Session) -> dict[int, Outlook]:
+    """For every unfinished job."""
+    online = online_benches(session)
+    benches = session.scalars(select(Bench).order_by(Bench.name)).all()
+    excuses = {bench.name: _excuse(bench, online) for bench in benches}
+    paces = {bench.name: bench.pace or 1.0 for bench in benches}
+    takers: dict[str, list[str]] = defaultdict(list)
+    for bench in benches:
+        for name in queue_names(bench):
+            takers[name].append(bench.name)
+
+    left_s = Job.estimated_seconds * (Job.runs_total - Job.runs_done) / Job.runs_total
+    jobs = session.execute(
+        select(Job.id, Job.status, Job.bench, Job.source, Job.mote, left_s)
+        .where(Job.status.in_(UNFINISHED), Job.runs_total > 0)
+        .order_by(Job.status == "queued", Job.started_at.is_(None), Job.queue_entry_id)
+    )
+    now = datetime.now(UTC).replace(microsecond=0)
+    free_in_s = dict.fromkeys(excuses, 0.0)
+    dealt: Counter[str] = Counter()
+    outlooks = {}
+    for job_id, status, pinned_to, source, mote, seconds in jobs:
+        queue = queue_of(pinned_to, source, mote)
+        able = [name for name in takers[queue] if not excuses[name]]
+        if status == "running" and pinned_to in online:
+            chosen, outlooks[job_id] = pinned_to, Outlook()
+        elif able:
+            chosen = min(able, key=free_in_s.__getitem__)
+            position = 1 + sum(map(dealt.__getitem__, able))
+            outlooks[job_id] = Outlook(position, now + timedelta(seconds=round(free_in_s[chosen])))
+            dealt[chosen] += 1
+        else:
+            why = _why_not(takers[queue], excuses, "" if mote == HOST else f"{source} {mote} ")
+            outlooks[job_id] = Outlook(blocked=f"no bench can take this job: {why}")
+            continue
+        free_in_s[chosen] += seconds * (1.0 if mote == HOST else paces[chosen])
+    return outlooks
+
+
+def _excuse(bench: Bench, online: set[str]) -> str | None:
+    if bench.name not in online:
+        return "offline"
+    return "faulty" if bench.fault else "drained" if bench.drained else None
+
+
+def _why_not(names: Sequence[str], excuses: dict[str, str | None], kind: str) -> str:
+    reasons = [f"{name} is {excuses[name]}" for name in names[:MAX_NAMED_BENCHES]]
+    if len(names) > MAX_NAMED_BENCHES:
+        reasons.append(f"and {len(names) - MAX_NAMED_BENCHES} more are out of service")
+    return ", ".join(reasons) or f"the lab has no {kind}bench"

@@ -1,0 +1,34 @@
+"""Trouble that is neither a job's fault nor the instruments'. A job waits it out."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from instruments.bench_file import BenchFile
+from instruments.clock import RemoteClock
+from instruments.errors import BenchError
+from instruments.programs import cache_root
+
+MIN_FREE_MIB = 16
+"""Well above what one build needs."""
+
+
+def full_disk() -> str | None:
+    try:
+        scratch = Path(tempfile.gettempdir())
+    except FileNotFoundError as error:  # it tries each candidate by writing to it
+        return f"the worker's disk is full: {error.strerror}"
+    for folder in (cache_root(), scratch):
+        existing = next(path for path in (folder, *folder.parents) if path.exists())
+        if shutil.disk_usage(existing).free < MIN_FREE_MIB << 20:
+            return f"the worker's disk is full: {folder} needs {MIN_FREE_MIB} MiB free"
+    return None
+
+
+def dead_simulator(file: BenchFile) -> str | None:
+    if file.clock:
+        try:
+            RemoteClock(file.clock.url).close()
+        except BenchError as error:
+            return str(error)
+    return None

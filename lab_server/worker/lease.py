@@ -1,0 +1,84 @@
+"""The right to drive a bench, which runs out unless the database keeps confirming it."""
+
+import signal
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import NoReturn
+
+import psycopg
+from psycopg import sql
+
+from instruments.bench_file import BenchFile
+from lab_server.jobs.queue import channels
+from lab_server.storage.benches import lock_bench
+from lab_server.storage.database import open_connection
+from lab_server.worker.bell import Bell
+
+RENEWAL_S = 1
+LEASE_S = 10
+ABANDONED_S = 15
+"""The database frees the lock of a worker that has been silent for this long."""
+TAKEOVER_S = 30
+"""Long enough for a worker that is cut off to run out of its lease and switch the supply off."""
+
+
+class LeaseLost(BaseException):
+    """Raised in the main thread wherever it is, as Ctrl-C is, since a window may last a minute."""
+
+
+@contextmanager
+def leased(database_url: str, file: BenchFile, bell: Bell) -> Iterator[None]:
+    """The lease is an alarm that a thread keeps putting off, so a database that hangs ends it as
+    surely as one that hangs up. The same thread rings the bell for new jobs."""
+    with (
+        closing(open_connection(database_url, autocommit=True)) as connection,
+        socket.socket(fileno=socket.dup(connection.fileno())) as wire,
+    ):
+        connection.execute(f"SET idle_session_timeout = '{ABANDONED_S}s'")
+        lock_bench(connection, file.name)
+        for channel in channels(file.name, file.mote.kind):
+            connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
+        keeper = threading.Thread(target=_keep, args=(connection, bell), daemon=True)
+        try:
+            with _raising_on_alarm():
+                _expire_in(LEASE_S)
+                keeper.start()
+                yield
+        finally:
+            with suppress(OSError):
+                wire.shutdown(socket.SHUT_RDWR)  # which wakes the keeper, wherever it waits
+            keeper.join()
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _keep(connection: psycopg.Connection, bell: Bell) -> None:
+    """A worker that is told to stop gets no renewal, so it is gone within one lease."""
+    try:
+        while not bell.stopping.is_set():
+            asked_s = time.monotonic()
+            connection.execute("SELECT 1")
+            _expire_in(asked_s + LEASE_S - time.monotonic())
+            for _ in connection.notifies(timeout=RENEWAL_S):
+                bell.ring()
+    except psycopg.Error:
+        _expire_in(0)
+
+
+def _expire_in(seconds: float) -> None:
+    """It repeats, since Python drops an exception that is raised in a finaliser."""
+    signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001), LEASE_S)
+
+
+@contextmanager
+def _raising_on_alarm() -> Iterator[None]:
+    def expire(*_: object) -> NoReturn:
+        raise LeaseLost("the database has stopped confirming its lease")
+
+    signal.signal(signal.SIGALRM, expire)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGALRM, lambda *_: None)

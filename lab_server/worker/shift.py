@@ -1,0 +1,131 @@
+"""What a worker does while it holds its lease: take the bench over, and do its jobs."""
+
+import logging
+import socket
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sqlalchemy import Engine, select
+from sqlalchemy.orm import Session
+
+from instruments.bench import open_bench
+from instruments.bench_file import BenchFile
+from instruments.errors import BenchError
+from instruments.programs import content_key
+from lab_server.jobs import queue
+from lab_server.jobs.progress import Progress
+from lab_server.storage.models import Bench, Job
+from lab_server.worker.bell import Bell
+from lab_server.worker.hindrances import full_disk
+from lab_server.worker.jobs import run_job
+from lab_server.worker.lease import TAKEOVER_S, LeaseLost
+
+logger = logging.getLogger(__name__)
+
+POLL_S = 5
+"""Between looks at a faulty bench, and at a queue that has announced nothing."""
+
+
+def this_host() -> str:
+    """Two fresh Raspberry Pis have one name, and two containers may have one machine id."""
+    machine = Path("/etc/machine-id")
+    return content_key([socket.gethostname(), machine.read_bytes() if machine.exists() else b""])
+
+
+class Shift:
+    def __init__(self, engine: Engine, file: BenchFile, bell: Bell) -> None:
+        self._engine = engine
+        self._file = file
+        self._bell = bell
+        self._id = str(uuid.uuid4())
+        self._examined = False
+
+    def take_over(self) -> None:
+        """On this host, our claim on the wires shows that the last worker is gone. One on another
+        host may have lost the lock and not know it yet."""
+        with Session(self._engine) as session:
+            known = session.get(Bench, self._file.name)
+        if known and known.shift and known.host != this_host():
+            logger.warning("Giving another host %d s to let go of %s", TAKEOVER_S, known.name)
+            deadline_s = time.monotonic() + TAKEOVER_S
+            while (left_s := deadline_s - time.monotonic()) > 0:
+                if self._bell.stopping.is_set():
+                    raise LeaseLost("it was told to stop")
+                self._bell.wait(left_s)
+
+        running = select(Job).where(Job.bench == self._file.name, Job.status == "running")
+        with Session(self._engine) as session, session.begin():
+            if bench := session.get(Bench, self._file.name):
+                bench.host, bench.shift = this_host(), self._id
+            for job in session.scalars(running.with_for_update()).all():
+                queue.interrupt(session, job)
+
+    def announce(self) -> Bench:
+        """Opening the bench also makes it safe, in case a worker crashed with the output on."""
+        file = self._file
+        with open_bench(file) as bench:
+            record = Bench(
+                name=file.name,
+                mote=file.mote.kind,
+                mote_id=file.mote.id,
+                wiring=file.mote.wiring,
+                source=bench.source,
+                supply=bench.supply.identity,
+                meter=bench.meter.identity,
+                fault=full_disk(),
+                host=this_host(),
+                shift=self._id,
+                started_at=datetime.now(UTC),
+            )
+        with Session(self._engine) as session, session.begin():
+            session.merge(record)
+        self._examined = record.fault is None
+        return record
+
+    def take_jobs(self) -> None:
+        while not self._bell.stopping.is_set():
+            if not self._examined:
+                self._examine()
+            if progress := self._next_job():
+                self._do(progress)
+            else:
+                self._bell.wait(POLL_S)
+        with self._own_record() as (_, bench):
+            bench.shift = None  # the next worker need not wait for us
+
+    def _examine(self) -> None:
+        """A faulty bench would fail every job in the queue, so it takes none until it answers."""
+        try:
+            self.announce()
+        except BenchError as error:
+            with self._own_record() as (_, bench):
+                bench.fault = bench.fault or str(error).replace("\0", "")
+
+    def _next_job(self) -> Progress | None:
+        with self._own_record() as (session, bench):
+            self._examined = bench.fault is None
+            if bench.fault or bench.drained or not (job := queue.take(session, bench)):
+                return None
+            return Progress(self._engine, self._file, session, job, self._bell.stopping)
+
+    def _do(self, progress: Progress) -> None:
+        try:
+            run_job(progress)
+        except LeaseLost:
+            # It may have struck in the very middle of switching off.
+            with suppress(BenchError), open_bench(self._file):
+                pass
+            raise
+
+    @contextmanager
+    def _own_record(self) -> Iterator[tuple[Session, Bench]]:
+        """One transaction, which a worker that has been succeeded cannot make."""
+        with Session(self._engine) as session, session.begin():
+            bench = session.get(Bench, self._file.name, with_for_update={"key_share": True})
+            if bench is None or bench.shift != self._id:
+                raise LeaseLost("another worker has taken the bench over")
+            yield session, bench
