@@ -2,11 +2,14 @@
 
 from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
-from sqlalchemy import Row, select
+from sqlalchemy import ColumnElement, Row, select
+from sqlalchemy.orm import Session
 
+from instruments.bench_file import BenchName
 from lab_server.api.common import DatabaseSession, Page
+from lab_server.jobs import queue
 from lab_server.storage import models
 from lab_server.storage.benches import online_benches
 
@@ -24,13 +27,39 @@ class Bench(BaseModel):
     wiring: str
     supply: str
     meter: str
+    drained: bool = Field(description="Whether it has been told to take no new job.")
 
 
 @router.get("/benches")
 def list_benches(session: DatabaseSession) -> Page[Bench]:
+    return Page(items=_benches(session))
+
+
+@router.post("/benches/{name}/drain")
+def drain_bench(name: BenchName, session: DatabaseSession) -> Bench:
+    """It finishes the job that it is running, and takes no other until it is resumed."""
+    return _set_drained(session, name, drained=True)
+
+
+@router.post("/benches/{name}/resume")
+def resume_bench(name: BenchName, session: DatabaseSession) -> Bench:
+    """A drained bench takes jobs again."""
+    return _set_drained(session, name, drained=False)
+
+
+def _set_drained(session: Session, name: str, *, drained: bool) -> Bench:
+    if not (bench := session.get(models.Bench, name)):
+        raise HTTPException(404, f"there is no bench {name}")
+    bench.drained = drained
+    queue.nudge(session, name)
+    session.commit()
+    return _benches(session, models.Bench.name == name)[0]
+
+
+def _benches(session: Session, *conditions: ColumnElement[bool]) -> list[Bench]:
     online = online_benches(session)
     running = (models.Job.bench == models.Bench.name) & (models.Job.status == "running")
-    query = select(models.Bench.__table__, models.Job.id.label("job_id"))
+    query = select(models.Bench.__table__, models.Job.id.label("job_id")).where(*conditions)
     rows = session.execute(query.outerjoin(models.Job, running).order_by(models.Bench.name))
 
     def status(row: Row[Any]) -> Any:
@@ -38,4 +67,4 @@ def list_benches(session: DatabaseSession) -> Page[Bench]:
             return "offline"
         return "faulty" if row.fault else "busy" if row.job_id else "idle"
 
-    return Page(items=[Bench(**row._asdict(), status=status(row)) for row in rows])
+    return [Bench(**row._asdict(), status=status(row)) for row in rows]

@@ -1,70 +1,42 @@
 """Submitting, following and cancelling jobs."""
 
-import asyncio
 from collections.abc import AsyncIterable
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.sse import EventSourceResponse
-from pydantic import AliasPath, BaseModel, ConfigDict, Field
-from sqlalchemy import Engine, select
+from pydantic import Field
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lab_server.api.common import Database, DatabaseSession, Page, Paging, PathId, page
+from lab_server.api.job_events import JobWatch
+from lab_server.api.job_views import Job, described
 from lab_server.jobs import queue, submission
 from lab_server.jobs.kinds import AnyRequest
 from lab_server.storage import models
 
-EVENT_POLL_S = 0.2
-
 router = APIRouter(prefix="/jobs", tags=["jobs"])
-
-
-class Job(BaseModel):
-    model_config = ConfigDict(from_attributes=True, validate_by_name=True)
-
-    id: int
-    name: str
-    kind: str = Field(description="`sweep`, `host`, `instructions`, `image` or `trace`.")
-    status: models.JobStatus
-    mote: str | None
-    source: Literal["measured", "simulated", "imported"]
-    bench: str | None
-    labels: dict[str, str] = Field(validation_alias=AliasPath("request", "labels"))
-    runs_total: int
-    runs_done: int
-    bench_seconds: float = Field(description="What a physical bench spent, or would have.")
-    estimated_seconds: float = Field(description="What a quiet, tethered bench should need.")
-    skipped: list[dict[str, Any]] = Field(description="Points that cannot exist, with `reason`.")
-    waiting_for: str | None = Field(description="What a person has to do at the bench now.")
-    failed_step: str | None
-    error: str | None
-    cancel_requested: bool
-    request: dict[str, Any] = Field(description="With its defaults filled in.")
-    submitted_by: str | None
-    submitted_at: datetime
-    started_at: datetime | None
-    finished_at: datetime | None
 
 
 class JobsQuery(Paging):
     status: list[models.JobStatus] = Field([])
 
 
-def _find(engine: Engine, job_id: int) -> Job:
+def _existing(engine: Database, job_id: PathId) -> Job:
     with Session(engine) as session:
         if job := session.get(models.Job, job_id):
-            return Job.model_validate(job)
+            return described(session, [job])[0]
     raise HTTPException(404, f"there is no job {job_id}")
 
 
-def _existing(engine: Database, job_id: PathId) -> Job:
-    return _find(engine, job_id)
-
-
 ExistingJob = Annotated[Job, Depends(_existing)]
+
+
+async def _watch(request: Request, engine: Database) -> JobWatch:
+    state = request.app.state
+    state.job_watch = watch = getattr(state, "job_watch", None) or JobWatch(engine)
+    return watch
 
 
 def _require_json(request: Request) -> None:
@@ -81,9 +53,10 @@ def submit_job(
 ) -> Job:
     """The same request under the same `Idempotency-Key` gives the same job."""
     job = submission.submit(session, request, idempotency_key)
+    (shown,) = described(session, [job])  # first, so that no failure hides a job that was stored
     session.commit()
-    response.headers["Location"] = f"/api/v1/jobs/{job.id}"
-    return Job.model_validate(job)
+    response.headers["Location"] = f"/api/v1/jobs/{shown.id}"
+    return shown
 
 
 @router.get("")
@@ -94,8 +67,7 @@ def list_jobs(session: DatabaseSession, asked: Annotated[JobsQuery, Query()]) ->
         query = query.where(models.Job.id < asked.cursor)
     if asked.status:
         query = query.where(models.Job.status.in_(asked.status))
-    jobs = [Job.model_validate(job) for job in session.scalars(query)]
-    return page(jobs, asked, lambda job: job.id)
+    return page(described(session, session.scalars(query).all()), asked, lambda job: job.id)
 
 
 @router.get("/{job_id}")
@@ -104,14 +76,13 @@ def get_job(job: ExistingJob) -> Job:
 
 
 @router.get("/{job_id}/events", response_class=EventSourceResponse)
-async def follow_job(job: ExistingJob, engine: Database) -> AsyncIterable[Job]:
+async def follow_job(
+    job: ExistingJob, watch: Annotated[JobWatch, Depends(_watch)]
+) -> AsyncIterable[Job]:
     """Sends the job now and whenever it changes, and ends when the job does."""
     yield job
-    while job.status in models.UNFINISHED:
-        await asyncio.sleep(EVENT_POLL_S)
-        latest = await run_in_threadpool(_find, engine, job.id)
-        if latest != job:
-            yield (job := latest)
+    async for changed in watch.changes(job):
+        yield changed
 
 
 @router.post("/{job_id}/cancel")

@@ -1,0 +1,57 @@
+"""A job as the API shows it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
+
+from lab_server.jobs.forecast import forecast
+from lab_server.storage import models
+
+
+class Job(BaseModel):
+    model_config = ConfigDict(from_attributes=True, validate_by_name=True)
+
+    id: int
+    name: str
+    kind: str = Field(description="`sweep`, `host`, `instructions`, `image` or `trace`.")
+    status: models.JobStatus
+    mote: str | None
+    source: Literal["measured", "simulated", "imported"]
+    bench: str | None
+    labels: dict[str, str] = Field(validation_alias=AliasPath("request", "labels"))
+    runs_total: int
+    runs_done: int
+    bench_seconds: float = Field(description="What a physical bench spent, or would have.")
+    estimated_seconds: float = Field(description="What a quiet, tethered bench should need.")
+    skipped: list[dict[str, Any]] = Field(description="Points that cannot exist, with `reason`.")
+    waiting_for: str | None = Field(description="What a person has to do at the bench now.")
+    failed_step: str | None
+    error: str | None
+    cancel_requested: bool
+    request: dict[str, Any] = Field(description="With its defaults filled in.")
+    submitted_by: str | None
+    submitted_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    queue_position: int | None = Field(None, description="1 if it is the next for its benches.")
+    expected_start_at: datetime | None = Field(
+        None, description="From the estimates of the jobs ahead, and each bench's recent pace."
+    )
+    blocked: str | None = Field(None, description="Why no bench can take it now.")
+
+
+def described(session: Session, jobs: Sequence[models.Job]) -> list[Job]:
+    """With the outlook of those that are unfinished."""
+    shown = [Job.model_validate(job) for job in jobs]
+    if any(job.status in models.UNFINISHED for job in shown):
+        outlooks = forecast(session)
+        shown = [
+            job.model_copy(update=vars(outlooks[job.id]))
+            if job.status in models.UNFINISHED and job.id in outlooks
+            else job
+            for job in shown
+        ]
+    return shown
