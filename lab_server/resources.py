@@ -11,3 +11,4 @@ _ROOT = _PACKAGE.parent if (_PACKAGE.parent / "firmware/harness").is_dir() else 
 
 FIRMWARE = _ROOT / "firmware"
 MIGRATIONS = _ROOT / "migrations"
+PROVISIONING = _ROOT / "dashboards/provisioning"

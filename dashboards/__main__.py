@@ -1,0 +1,24 @@
+import json
+from pathlib import Path
+
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+
+from dashboards import compare, lab, run
+
+FOLDER = Path(__file__).parent / "provisioning/dashboards/microjoule"
+
+
+def files() -> dict[str, str]:
+    return {
+        f"{name}.json": json.dumps(built, cls=JSONEncoder, indent=1, ensure_ascii=False) + "\n"
+        for name, built in {
+            "compare": compare.build(),
+            "run": run.build(),
+            "lab": lab.build(),
+        }.items()
+    }
+
+
+if __name__ == "__main__":
+    for name, text in files().items():
+        (FOLDER / name).write_text(text, "utf-8")

@@ -1,0 +1,174 @@
+"""Which algorithm costs least.
+
+A case is an algorithm under one set of conditions. Nothing is averaged: each bar, point and row is
+the newest run of its case.
+"""
+
+from grafana_foundation_sdk.builders import barchart, xychart
+from grafana_foundation_sdk.builders.dashboard import QueryVariable
+from grafana_foundation_sdk.models.common import StackingMode, VisibilityMode
+from grafana_foundation_sdk.models.dashboard import Dashboard
+
+from dashboards import frame, panels
+from dashboards.sql import ALGORITHM, ENERGY_COLUMNS, among, filtered, rounded, significant
+
+MAX_BARS, MAX_POINTS, MAX_ROWS = 40, 200, 1000
+
+# For each condition of a run: how a label words it, and among which runs it has to vary for that.
+CONDITIONS = {
+    "mote": ("%s", ""),
+    "mote_id": ("%s", "PARTITION BY mote"),
+    "message_bytes": ("%s B", ""),
+    "header_bytes": ("header %s B", ""),
+    "nonce_bytes": ("nonce %s B", "PARTITION BY mode"),
+    "tag_bytes": ("tag %s B", ""),
+    "optimize": ("for %s", ""),
+    "supply_v": ("%s V", ""),
+    "clock_hz": ("%s Hz", "PARTITION BY mote"),
+}
+CASE_KEY = ", ".join(["cipher", "mode", *CONDITIONS, "CASE WHEN mode IS NULL THEN run_id END"])
+
+
+def _size(column: str) -> str:
+    """A size that does not apply to a run does not hide it."""
+    return f"({column} IS NULL OR {filtered(column)})"
+
+
+SOURCE = among("source", "source")
+FILTERS = f"""
+    {SOURCE} AND {filtered("job_id", "job")}
+    AND {filtered("mote")} AND {filtered("cipher")} AND {filtered("mode")}
+    AND {filtered("optimize")} AND {_size("header_bytes")} AND {_size("tag_bytes")}
+"""
+OPERATION = "coalesce(operation, 'other')"
+EVERY_SIZE = f"{FILTERS} AND {among(OPERATION, 'operation')}"
+CHOSEN = f"{EVERY_SIZE} AND {_size('message_bytes')}"
+
+
+def _shown(where: str, limit: int, order: str = "energy_uj", axis: str = "") -> str:
+    """Defines `shown`: runs, each with a `label` that says what sets it apart from the others."""
+    parts = ",\n".join(
+        f"CASE WHEN min({column}) OVER ({peers}) <> max({column}) OVER ({peers}) "
+        f"AND {column} IS NOT NULL THEN format('{wording}', {column}) END"
+        for column, (wording, peers) in CONDITIONS.items()
+        if column != axis
+    )
+    return f"""
+        WITH newest AS (
+            SELECT max(run_id) AS run_id FROM run_results WHERE {where} GROUP BY {CASE_KEY}
+        ), kept AS (
+            SELECT * FROM run_results JOIN newest USING (run_id)
+            ORDER BY {order}, run_id LIMIT {limit}
+        ), shown AS (
+            SELECT *, concat_ws(', ', {ALGORITHM}, CASE mode WHEN 'ecb' THEN 'one block' END,
+            {parts}) AS label FROM kept
+        )
+    """
+
+
+def _energy_bars(title: str, where: str) -> barchart.Panel:
+    """Grafana has no error bars, so the interval is a second bar on the end of the first."""
+    low = "greatest(energy_uj - energy_u95_uj, 0)"
+    sql = f"""
+        {_shown(f"{where} AND energy_uj IS NOT NULL", MAX_BARS)}
+        SELECT
+            label AS "Algorithm",
+            {low} AS "Up to the interval (µJ)",
+            energy_uj + energy_u95_uj - {low} AS "Width of the 95% interval (µJ)",
+            {rounded("energy_uj")} || ' ± ' || {rounded("energy_u95_uj")} || ' µJ' AS "Energy",
+            run_id::text AS "Run"
+        FROM shown ORDER BY energy_uj
+    """
+    return (
+        panels.bars(f"{title}, the {MAX_BARS} cheapest (${{source}})", sql, "Energy (µJ)")
+        .description("The energy is at the middle of the orange part, its 95% interval.")
+        .stacking(StackingMode.NORMAL)
+        .show_value(VisibilityMode.NEVER)
+        .override_by_name("Up to the interval (µJ)", [panels.colour("blue")])
+        .override_by_name("Width of the 95% interval (µJ)", [panels.colour("orange")])
+        .override_by_name("Algorithm", [panels.setting("custom.axisLabel", "")])
+        .data_links([panels.LINKS["Run"]])
+        .height(16)
+    )
+
+
+def _energy_against(name: str, column: str) -> xychart.Panel:
+    is_size = column == "message_bytes"
+    where = f"{EVERY_SIZE if is_size else CHOSEN} AND energy_uj IS NOT NULL"
+    where += f" AND {column} IS NOT NULL"
+    limit = MAX_ROWS if is_size else MAX_POINTS
+    x = f"{name} (bytes)"
+    sql = f"""
+        {_shown(where, limit, "run_id DESC" if is_size else "energy_uj", axis=column)}
+        SELECT {column} AS "{x}", energy_uj AS "Energy (µJ)", label AS "Series",
+            run_id::text AS "Run"
+        FROM shown ORDER BY {column}, label
+    """
+    title = f"Energy against {name.lower() if is_size else name} (${{source}})"
+    chart = panels.points(title, sql, x, "Energy (µJ)", joined=is_size)
+    if is_size:
+        return chart.span(24).description(f"Of every message size, the newest {limit} cases.")
+    return chart.description(f"The {limit} cheapest cases. Sizes are the algorithm's own.")
+
+
+NOTICE = f"""
+    WITH cases AS (SELECT source FROM run_results WHERE {EVERY_SIZE} GROUP BY source, {CASE_KEY})
+    SELECT {frame.SOURCE_NOTE} || ' Cases that match, of every message size: ' || count(*) || '.'
+        || CASE WHEN count(*) > {MAX_BARS} THEN ' Narrow the filters to see them all.' ELSE '' END
+        AS "Note"
+    FROM cases GROUP BY source
+"""
+
+RUNS = f"""
+    {_shown(CHOSEN, MAX_ROWS)}
+    SELECT
+        run_id AS "Run", source AS "Source", {ALGORITHM} AS "Algorithm", mote AS "Mote",
+        message_bytes AS "Message (bytes)", header_bytes AS "Header (bytes)",
+        nonce_bytes AS "Nonce (bytes)", tag_bytes AS "Tag (bytes)", {ENERGY_COLUMNS},
+        {significant("time_ms")} AS "Time (ms)", round(cycles::numeric, 1) AS "Cycles",
+        rom_bytes AS "ROM (bytes)", ram_bytes AS "RAM (bytes)", stack_bytes AS "Stack (bytes)",
+        optimize AS "Built for", supply_v AS "Supply (V)", clock_hz AS "Clock (Hz)",
+        mote_id AS "Mote id", array_to_string(warnings, ', ') AS "Warnings", job_name AS "Job name"
+    FROM shown ORDER BY energy_uj, run_id
+"""
+
+
+def _filter(column: str, label: str, default: str | None = None) -> QueryVariable:
+    sql = f"""
+        SELECT {column}::text FROM run_results WHERE {SOURCE} AND {column} IS NOT NULL
+        GROUP BY {column} ORDER BY run_results.{column}
+    """
+    return frame.any_of(column, label, sql, default)
+
+
+def build() -> Dashboard:
+    jobs = f"""
+        SELECT job_id || ': ' || job_name AS __text, job_id::text AS __value
+        FROM job_summaries WHERE {SOURCE} AND runs_done > 0 ORDER BY job_id DESC
+    """
+    operations = f"""
+        SELECT {OPERATION} FROM run_results WHERE {SOURCE} AND {OPERATION} <> 'setup'
+        GROUP BY 1 ORDER BY {OPERATION} <> 'encrypt', 1
+    """
+    variables = [
+        frame.source(),
+        frame.any_of("job", "Job", jobs),
+        _filter("mote", "Mote"),
+        _filter("cipher", "Cipher"),
+        _filter("mode", "Mode"),
+        frame.one_of("operation", "Operation", operations),
+        _filter("message_bytes", "Message bytes", default="29"),
+        _filter("header_bytes", "Header bytes"),
+        _filter("tag_bytes", "Tag bytes"),
+        _filter("optimize", "Built for"),
+    ]
+    shown = [
+        panels.notice(NOTICE),
+        _energy_bars("Energy by algorithm", CHOSEN),
+        _energy_bars("Set-up for each key", f"{FILTERS} AND operation = 'setup'"),
+        _energy_against("Message size", "message_bytes"),
+        _energy_against("ROM", "rom_bytes"),
+        _energy_against("RAM", "ram_bytes"),
+        panels.rows(f"Runs, the {MAX_ROWS} cheapest (${{source}})", RUNS),
+    ]
+    return frame.dashboard("Compare", variables, shown).build()

@@ -1,0 +1,87 @@
+"""What stands around the panels: the dashboard, its links and its variables."""
+
+from collections.abc import Sequence
+
+from grafana_foundation_sdk.builders.dashboard import (
+    Dashboard,
+    QueryVariable,
+    TimePicker,
+)
+from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.models import dashboard as models
+
+from dashboards.sql import ALL, DATA_SOURCE, tidy
+
+GRAFANA_VERSION = "12.4.11"
+TAG = "microjoule"
+
+SOURCE_NOTE = """
+    CASE source
+        WHEN 'simulated' THEN 'SIMULATED: currents and energies come from a model, not a mote.'
+        WHEN 'imported' THEN 'IMPORTED: from a trace that was recorded outside this lab.'
+        ELSE 'Measured.'
+    END
+"""
+
+
+class Link(models.DashboardLink, Builder[models.DashboardLink]):
+    """The SDK's own always has a `placement`, which hides it in a menu."""
+
+    def build(self) -> models.DashboardLink:
+        return self
+
+    def to_json(self) -> dict[str, object]:
+        return {name: value for name, value in super().to_json().items() if name != "placement"}
+
+
+def dashboard(
+    title: str,
+    variables: Sequence[Builder[models.VariableModel]],
+    panels: Sequence[Builder[models.Panel]],
+) -> Dashboard:
+    built = (
+        Dashboard(title)
+        .uid(f"{TAG}-{title.lower()}")
+        .tags([TAG])
+        .timezone("utc")
+        .timepicker(TimePicker().hidden(hidden=True))
+        .link(Link(type_val=models.DashboardLinkType.DASHBOARDS, tags=[TAG]))
+        .variables(list(variables))
+    )
+    for number, panel in enumerate(panels, 1):
+        panel.build().id_val = number
+        # Grafana takes an XY chart with no version for an old one, and rewrites its options.
+        panel.build().plugin_version = GRAFANA_VERSION
+        built.with_panel(panel)
+    return built
+
+
+def one_of(name: str, label: str, sql: str) -> QueryVariable:
+    """The first row is the default."""
+    return (
+        QueryVariable(name)
+        .label(label)
+        .datasource(DATA_SOURCE)
+        .query(tidy(sql))
+        .refresh(models.VariableRefresh.ON_DASHBOARD_LOAD)
+        .allow_custom_value(allow_custom_value=False)
+    )
+
+
+def any_of(name: str, label: str, sql: str, default: str | None = None) -> QueryVariable:
+    current = models.VariableOption(text=[default or "All"], value=[default or "$__all"])
+    variable = one_of(name, label, sql).multi(multi=True).include_all(include_all=True)
+    return variable.all_value(ALL).current(current)
+
+
+def source() -> QueryVariable:
+    """One at a time, so that no chart can mix a model's numbers with a meter's."""
+    return one_of(
+        "source",
+        "Source",
+        """
+        SELECT source FROM run_results GROUP BY source
+        ORDER BY count(energy_uj) = 0,
+            array_position(ARRAY['measured', 'simulated', 'imported'], source)
+        """,
+    )

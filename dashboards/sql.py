@@ -1,0 +1,73 @@
+"""Queries, and the pieces of SQL that they share.
+
+No variable's value is a user's text. Grafana's `sqlstring` turns " into \\", and its server takes
+$name(...) for a macro even inside a string. So a job is chosen by its id, and only shown by name.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.cog.variants import Dataquery
+from grafana_foundation_sdk.models.common import DataSourceRef
+
+DATA_SOURCE = DataSourceRef(type_val="grafana-postgresql-datasource", uid="microjoule")
+ALL = "'*'"
+"""What "All" expands to. Grafana passes it on as it is, so it has its own quotes."""
+
+
+@dataclass(frozen=True)
+class Query(Dataquery, Builder[Dataquery]):
+    """The SDK has no builder for PostgreSQL."""
+
+    sql: str
+    format: Literal["table", "time_series"] = "table"
+
+    def build(self) -> Dataquery:
+        return self
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "refId": "A",
+            "datasource": DATA_SOURCE,
+            "editorMode": "code",
+            "rawQuery": True,
+            "format": self.format,
+            "rawSql": tidy(self.sql),
+        }
+
+
+def tidy(sql: str) -> str:
+    return "\n".join(line.strip() for line in sql.splitlines() if line.strip())
+
+
+def chosen(variable: str) -> str:
+    """As an array, since an empty choice expands to nothing and `IN ()` is an error."""
+    return f"ARRAY[${{{variable}:sqlstring}}]::text[]"
+
+
+def among(column: str, variable: str) -> str:
+    return f"{column}::text = ANY({chosen(variable)})"
+
+
+def filtered(column: str, variable: str | None = None) -> str:
+    """For a variable that has "All", which also lets nulls through."""
+    variable = variable or column
+    return f"({among(ALL, variable)} OR {among(column, variable)})"
+
+
+def significant(value: str, digits: int = 5) -> str:
+    return f"to_char({value}, '9.{'9' * (digits - 1)}EEEE')::float8"
+
+
+def rounded(value: str, half_width: str = "energy_u95_uj") -> str:
+    """To the second digit of its interval."""
+    places = f"coalesce(1 - floor(log(nullif({half_width}, 0)))::integer, 6)"
+    return f"round(({value})::numeric, {places})"
+
+
+ENERGY_COLUMNS = f"""
+    {rounded("energy_uj")} AS "Energy (µJ)", {rounded("energy_u95_uj")} AS "± 95% (µJ)"
+"""
+ALGORITHM = "coalesce(nullif(concat_ws(' ', cipher, mode), ''), job_name || ', run ' || run_id)"
+"""An uploaded image and an imported trace have only their job's name."""
