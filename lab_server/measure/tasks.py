@@ -13,7 +13,7 @@ from lab_server.measure import checks
 from lab_server.measure.failures import step
 from lab_server.measure.windows import Repeat
 from lab_server.sweep.points import Point
-from lab_server.sweep.request import JobRequest
+from lab_server.sweep.request import BenchRequest
 
 REFERENCE_REPEATS = 3
 REFERENCE_WINDOW_S = 0.2
@@ -65,7 +65,7 @@ def with_references(points: dict[int, Point]) -> list[Task]:
 class Experience:
     """The range and the number of repeats are fixed beforehand, from earlier windows alone."""
 
-    request: JobRequest
+    request: BenchRequest
     _energies: list[list[float]] = field(default_factory=list)
     _peaks_a: dict[tuple[float, int], float] = field(default_factory=lambda: defaultdict(float))
     _heights_a: dict[tuple[float, int], float] = field(default_factory=dict)

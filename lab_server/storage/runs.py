@@ -35,7 +35,7 @@ def store_reference(session: Session, job: models.Job, measurement: Measurement)
 
 def store_run(
     session: Session, job: models.Job, bench: Bench, image: Image, measurement: Measurement
-) -> None:
+) -> models.Run:
     point = measurement.task.point
     session.execute(
         insert(models.Image)
@@ -45,7 +45,7 @@ def store_run(
     algorithm, mote = image.algorithm, bench.file.mote
     sent_bytes = measurement.loaded.ciphertext_bytes + (point.tag_bytes or 0)
     session.add(
-        models.Run(
+        run := models.Run(
             **asdict(point),
             **asdict(measurement.figures),
             **asdict(image.footprint),
@@ -75,6 +75,7 @@ def store_run(
         )
     )
     job.runs_done += 1
+    return run
 
 
 def _provenance(

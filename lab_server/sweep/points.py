@@ -12,7 +12,7 @@ from instruments.supplies import e3631a
 from lab_server.catalogue import MODES, Algorithm
 from lab_server.errors import RefusalError
 from lab_server.sweep.fields import OperationName, Optimize
-from lab_server.sweep.request import JobRequest
+from lab_server.sweep.request import BenchRequest, JobRequest
 
 MAX_POINTS = 10_000
 
@@ -52,7 +52,7 @@ class Sweep:
 
 
 def expand(request: JobRequest) -> Sweep:
-    _check_board_limits(request)
+    check_board_limits(request)
     count = _count(request)
     if count > MAX_POINTS:
         raise RefusalError(
@@ -74,21 +74,21 @@ def expand(request: JobRequest) -> Sweep:
     return sweep
 
 
-def _clocks_hz(request: JobRequest) -> list[int]:
+def clocks_hz(request: BenchRequest) -> list[int]:
     return request.clock_hz or [BOARDS[request.mote].default_clock_hz]
 
 
-def _check_board_limits(request: JobRequest) -> None:
+def check_board_limits(request: BenchRequest) -> None:
     """On the reference bench. The worker checks again, with its own instruments and leads."""
     board = BOARDS[request.mote]
     low_hz, high_hz = board.clock_range_hz
-    for clock_hz in _clocks_hz(request):
+    for clock_hz in clocks_hz(request):
         if not low_hz <= clock_hz <= high_hz:
             allowed = low_hz if low_hz == high_hz else f"from {low_hz} to {high_hz}"
             raise RefusalError("clock_hz", clock_hz, f"should be {allowed} on a {board.kind}")
     for volts in request.supply_v:
         tolerance_v = e3631a.Driver.tolerance_v(volts)
-        if objection := board.objection(volts, tolerance_v, SHUNT_OHMS, max(_clocks_hz(request))):
+        if objection := board.objection(volts, tolerance_v, SHUNT_OHMS, max(clocks_hz(request))):
             raise RefusalError("supply_v", volts, objection)
 
 
@@ -120,7 +120,7 @@ def _size_axes(
 
 
 def _count(request: JobRequest) -> int:
-    conditions = len(request.optimize) * len(request.supply_v) * len(_clocks_hz(request))
+    conditions = len(request.optimize) * len(request.supply_v) * len(clocks_hz(request))
     return conditions * sum(
         math.prod(map(len, _size_axes(request, cipher, mode, operation)))
         for cipher, mode in _pairs(request)
@@ -130,7 +130,7 @@ def _count(request: JobRequest) -> int:
 
 def _points(request: JobRequest) -> Iterator[Point]:
     for (cipher, mode), optimize, supply_v, clock_hz, operation in itertools.product(
-        _pairs(request), request.optimize, request.supply_v, _clocks_hz(request), request.operations
+        _pairs(request), request.optimize, request.supply_v, clocks_hz(request), request.operations
     ):
         algorithm = Algorithm.named(cipher, mode, request.mote)
         for tag, nonce, *rest in itertools.product(*_size_axes(request, cipher, mode, operation)):

@@ -23,20 +23,10 @@ from lab_server.sweep.fields import (
 )
 
 
-class JobRequest(Request):
-    """Every list is swept, and a single value stands for a list of one."""
+class BenchRequest(Request):
+    """What every job that is measured on a bench has."""
 
     mote: Annotated[MoteKind, AnyCase]
-    ciphers: Swept[CipherName] | None = Field(None, examples=[["aes128"]])
-    modes: Swept[ModeName] = Field(examples=[["eax", "gcm:table4"]])
-    operations: Swept[Annotated[OperationName, AnyCase]] = ["encrypt"]
-    message_bytes: Swept[Annotated[int, Between(0, MAX_MESSAGE_BYTES)]] = [29]
-    header_bytes: Swept[Annotated[int, Between(0, MAX_HEADER_BYTES)]] = [8]
-    tag_bytes: Swept[Annotated[int, Between(1, MAX_TAG_BYTES)]] = [4]
-    nonce_bytes: Swept[Annotated[int, Between(0, MAX_NONCE_BYTES)]] | None = Field(
-        None, description="By default, each mode's own."
-    )
-    optimize: Swept[Annotated[Optimize, AnyCase]] = ["size"]
     supply_v: Swept[Annotated[float, Between(1.8, ABSOLUTE_MAX_V)]] = [3.0]
     clock_hz: Swept[Annotated[int, Between(1_000_000, 8_000_000)]] | None = Field(
         None, description="By default, the board's own. Only a TelosB's can be changed."
@@ -49,3 +39,18 @@ class JobRequest(Request):
     )
     min_repeats: Annotated[int, Between(3, 100)] = 3
     window_s: Annotated[float, Between(0.2, 60)] = 0.5
+
+
+class JobRequest(BenchRequest):
+    """Every list is swept, and a single value stands for a list of one."""
+
+    ciphers: Swept[CipherName] | None = Field(None, examples=[["aes128"]])
+    modes: Swept[ModeName] = Field(examples=[["eax", "gcm:table4"]])
+    operations: Swept[Annotated[OperationName, AnyCase]] = ["encrypt"]
+    message_bytes: Swept[Annotated[int, Between(0, MAX_MESSAGE_BYTES)]] = [29]
+    header_bytes: Swept[Annotated[int, Between(0, MAX_HEADER_BYTES)]] = [8]
+    tag_bytes: Swept[Annotated[int, Between(1, MAX_TAG_BYTES)]] = [4]
+    nonce_bytes: Swept[Annotated[int, Between(0, MAX_NONCE_BYTES)]] | None = Field(
+        None, description="By default, each mode's own."
+    )
+    optimize: Swept[Annotated[Optimize, AnyCase]] = ["size"]

@@ -22,9 +22,9 @@ class Emulated:
 
     in_waiting = 0
 
-    def __init__(self, mote, cipher, mode, optimize="speed"):
-        self.algorithm = Algorithm.named(cipher, mode, mote)
-        self.image = build_image(self.algorithm, TOOLCHAINS[mote], optimize)
+    def __init__(self, mote, cipher, mode, optimize="speed", image=None):
+        self.algorithm = image.algorithm if image else Algorithm.named(cipher, mode, mote)
+        self.image = image or build_image(self.algorithm, TOOLCHAINS[mote], optimize)
         self.mote = {"micaz": Micaz, "telosb": Telosb}[mote](Flaws())
         write_flash(self.mote.chip, self.image.intel_hex)
         self.mote.set_power(on=True)
