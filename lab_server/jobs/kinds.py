@@ -14,6 +14,7 @@ from lab_server.jobs.progress import Progress
 from lab_server.jobs.queue import HOST
 from lab_server.sweep.fields import Request
 from lab_server.sweep.host import HostJobRequest
+from lab_server.sweep.instructions import InstructionJobRequest
 from lab_server.sweep.request import JobRequest
 
 
@@ -27,7 +28,7 @@ class Kind:
 KINDS = {
     "sweep": Kind(JobRequest, sweeps.plan, sweeps.run),
     "host": Kind(HostJobRequest, host.plan, host.run),
-    "instructions": Kind(instructions.InstructionJobRequest, instructions.plan, instructions.run),
+    "instructions": Kind(InstructionJobRequest, instructions.plan, instructions.run),
     "image": Kind(images.ImageJobRequest, images.plan, images.run),
 }
 
@@ -43,7 +44,7 @@ def kind_of(request: Any) -> str:
 AnyRequest = Annotated[
     Annotated[JobRequest, Tag("sweep")]
     | Annotated[HostJobRequest, Tag("host")]
-    | Annotated[instructions.InstructionJobRequest, Tag("instructions")]
+    | Annotated[InstructionJobRequest, Tag("instructions")]
     | Annotated[images.ImageJobRequest, Tag("image")],
     Discriminator(kind_of),
 ]

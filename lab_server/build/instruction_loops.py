@@ -1,0 +1,128 @@
+"""One TelosB image with a loop for each instruction form, in flash or copied to RAM to run.
+
+Sources are r4 to r7 and the first half of the operands, and destinations r8 to r11 and the second
+half, so that what is read stays random. r13 points at the operands, r14 walks, and r15 counts.
+"""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+from instruments.programs import cached_build, content_key
+from lab_server.build.images import Image, build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.catalogue import MODES, Algorithm
+from lab_server.catalogue.entries import PORTABLE, Mode, Sizes, Variant
+
+INSTRUCTIONS_PER_CALL = 5000
+COPIES = 100
+OPERAND_BYTES = 256
+SOURCES, DESTINATIONS = range(4, 8), range(8, 12)
+CALL_REGISTERS = range(4, 14)
+"""Each `call rn` needs its own, to hold the address of the next."""
+CONSTANTS = range(9, 0xFF)
+"""Of a byte. The CPU makes the others, such as 0, 8 and -1, with no word to fetch."""
+PUSHING = ("push", "call")
+
+
+def build_loops(loops: Sequence[tuple[str, str]]) -> Image:
+    """Each is a form and its memory. A message of n bytes runs loop n."""
+    text = assembly(loops)
+
+    def write(folder: Path) -> None:
+        (folder / "loops.S").write_text(text)
+
+    generated = cached_build("loops", content_key([text]), write) / "loops.S"
+    sources = ("instructions/choose.c", "instructions/run_msp430.S", str(generated))
+    variant = Variant(PORTABLE, "Generated", sources)
+    mode = Mode(
+        name="instructions",
+        title="Loops of one instruction",
+        kind="encryption",
+        variants=(variant,),
+        runs_on_host=False,
+        block_sizes=(),
+        own_key_bytes=2,
+        sizes=lambda block, tag: Sizes(header=None),
+        properties=MODES["ecb"].properties,
+    )
+    return build_image(Algorithm(None, None, mode, variant), TOOLCHAINS["telosb"], "size")
+
+
+def assembly(loops: Sequence[tuple[str, str]]) -> str:
+    """Loops with the same code share it, which is what lets all of them fit one image."""
+    labels: dict[str, str] = {}
+    table = []
+    for form, memory in loops:
+        label = labels.setdefault(_loop(form, memory), f"loop_{len(labels)}")
+        size = f"{label}_end - {label}" if memory == "ram" else 0
+        table.append(f"    .word {label}, {size} ; {form} from {memory}")
+    draw = random.Random(0)
+    return "\n".join(
+        [
+            "    .text\n    .balign 2\n    .global loops, random_words",
+            *(
+                f"{label}:\n{code.replace('START', label)}\n{label}_end:"
+                for code, label in labels.items()
+            ),
+            "loops:",
+            *table,
+            "random_words:",
+            *(f"    .word {draw.getrandbits(16):#06x}" for _ in range(OPERAND_BYTES // 2)),
+            "",
+        ]
+    )
+
+
+def _loop(form: str, memory: str) -> str:
+    """Every jump, branch and call leads to the next copy. None returns: the stack is cut back."""
+    draw = random.Random(form)
+    before, copies = [], COPIES
+    if form == "call rn":
+        copies = len(CALL_REGISTERS)
+        before = [f"mov #{_address(f'{number}f', memory)}, r{number}" for number in CALL_REGISTERS]
+        body = [f"call r{number}\n{number}:" for number in CALL_REGISTERS]
+    else:
+        body = [_instruction(form, memory, draw) for _ in range(copies)]
+    lines = [
+        *before,
+        f"mov #{INSTRUCTIONS_PER_CALL // copies}, r15\n0:",
+        *["mov r13, r14"] * ("@rn+" in form),
+        *body,
+        *[f"add #{2 * copies}, sp"] * form.startswith(PUSHING),
+        *("dec r15", "jnz 0b", "ret"),
+    ]
+    return "\n".join(f"    {line}" for line in lines)
+
+
+def _address(label: str, memory: str) -> str:
+    return f"loop_in_ram + ({label} - START)" if memory == "ram" else label
+
+
+def _instruction(form: str, memory: str, draw: random.Random) -> str:
+    mnemonic, _, operands = form.partition(" ")
+    if operands in ("l", "#l"):
+        return f"{mnemonic} {'1f' if operands == 'l' else '#' + _address('1f', memory)}\n1:"
+
+    half, is_byte = OPERAND_BYTES // 2, mnemonic.endswith(".b")
+    offset, written_offset = draw.randrange(2, half, 2), draw.randrange(half, 2 * half, 2)
+    # Clang's assembler lacks these two.
+    if form == "push.w x(rn)":
+        return f".word 0x121d, {offset} ; push.w {offset}(r13)"
+    if form == "mov.b @rn+,x(rn)":
+        return f".word 0x4efd, {written_offset} ; mov.b @r14+, {written_offset}(r13)"
+
+    high_byte = 0 if is_byte else draw.getrandbits(8)
+    read = {
+        "#c": f"#{high_byte << 8 | draw.choice(CONSTANTS):#x}",
+        "rn": f"r{draw.choice(SOURCES)}",
+        "x(rn)": f"{offset}(r13)",
+        "&l": f"&operands + {offset}",
+        "@rn": "@r13",
+        "@rn+": "@r14+",
+    }
+    written = {"rn": f"r{draw.choice(DESTINATIONS)}", "x(rn)": f"{written_offset}(r13)", "": ""}
+    if mnemonic.startswith(PUSHING):
+        return f"{mnemonic} {read[operands]}"
+    *sources, destination = operands.split(",")
+    return f"{mnemonic} {', '.join([*(read[each] for each in sources), written[destination]])}"
