@@ -11,9 +11,9 @@ JOB_COLUMNS = """
 
 BENCHES = """
     SELECT
-        bench AS "Bench", status AS "Status", source AS "Source", mote AS "Mote",
-        mote_id AS "Mote id", job_id AS "Job", fault AS "Fault", supply AS "Supply",
-        meter AS "Meter"
+        bench AS "Bench", concat(status, CASE WHEN drained THEN ', drained' END) AS "Status",
+        source AS "Source", mote AS "Mote", mote_id AS "Mote id", job_id AS "Job", fault AS "Fault",
+        supply AS "Supply", meter AS "Meter"
     FROM bench_states ORDER BY bench
 """
 

@@ -18,7 +18,8 @@ FROM jobs;
 CREATE VIEW bench_states AS
 WITH owned AS (
     SELECT objid FROM pg_locks JOIN pg_database ON pg_database.oid = database
-    WHERE locktype = 'advisory' AND classid = x'6D4A01'::integer AND datname = current_database()
+    WHERE locktype = 'advisory' AND classid = x'6D4A01'::integer AND granted
+        AND datname = current_database()
 )
 SELECT
     benches.name AS bench,
@@ -28,7 +29,7 @@ SELECT
         WHEN jobs.id IS NOT NULL THEN 'busy'
         ELSE 'idle'
     END AS status,
-    fault, jobs.id AS job_id, benches.source, benches.mote, mote_id, wiring, supply, meter
+    fault, jobs.id AS job_id, benches.source, benches.mote, mote_id, wiring, supply, meter, drained
 FROM benches LEFT JOIN jobs ON jobs.bench = benches.name AND jobs.status = 'running';
 
 CREATE VIEW run_repeats AS

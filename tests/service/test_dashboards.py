@@ -6,13 +6,14 @@ import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import psycopg
 import pytest
 import yaml
 from sqlalchemy import text
 
 from dashboards.__main__ import FOLDER, files
 from lab_server.resources import PROVISIONING
-from lab_server.storage.benches import own_bench
+from lab_server.storage.benches import lock_bench
 from tests.support.benches import bench_file, virtual_bench
 from tests.support.grafana import ALL, DASHBOARDS, Page, connected_as_grafana
 from tests.support.labs import Lab
@@ -284,10 +285,13 @@ def test_lab_has_the_benches_and_jobs_of_the_api(lab, grafana):
         return ours["Status"]
 
     assert status() == "offline"
-    with own_bench(lab.engine, "test"):
+    with psycopg.connect(lab.database_url, autocommit=True) as worker:
+        lock_bench(worker, "test")
         assert status() == "idle"
         assert status("UPDATE jobs SET status = 'running', bench = 'test' WHERE id = :id") == "busy"
         assert status("UPDATE benches SET fault = 'no meter'") == "faulty"
+    lab.api.post("/benches/test/drain").raise_for_status()
+    assert page["Benches"][0]["Status"].endswith(", drained")
 
 
 def test_a_name_stays_text(lab, grafana):
