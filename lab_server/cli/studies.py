@@ -1,5 +1,89 @@
 """Repeating a paper's experiment."""
 
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
 import typer
 
+from lab_server.cli.client import Client, Json, Query
+from lab_server.cli.display import print_table, wait_for
+from lab_server.cli.export import download
+from lab_server.cli.jobs import require_success
+from lab_server.errors import LabError
+
 commands = typer.Typer()
+
+
+class Format(StrEnum):
+    TXT = "txt"
+    JSON = "json"
+    CSV = "csv"
+    TEX = "tex"
+    PDF = "pdf"
+    SVG = "svg"
+    ZIP = "zip"
+
+
+@commands.command()
+def study(
+    name: Annotated[str | None, typer.Argument(help="Without it, the studies are listed.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default, standard output.")
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", case_sensitive=False, help="By default, the output's suffix."),
+    ] = None,
+    source: Annotated[str | None, typer.Option(help="measured or simulated.")] = None,
+    bench: Annotated[
+        list[str] | None, typer.Option(help="The bench for its mote; repeatable.")
+    ] = None,
+    last: Annotated[
+        bool, typer.Option("--last", help="Submit nothing; report on the last submission.")
+    ] = False,
+    job: Annotated[
+        list[int] | None, typer.Option(help="Submit nothing; report on this job. Repeatable.")
+    ] = None,
+) -> None:
+    """Repeat a paper's experiment, and set our figures beside its own."""
+    client = Client()
+    if name is None:
+        rows = (
+            [s["name"], ", ".join(s["motes"]), s["title"]] for s in client.items("/studies", [])
+        )
+        print_table(["name", "motes", "title"], rows, left=3)
+        return
+    # Before the jobs, which may take a bench an hour.
+    form = form or _format_of(output)
+    if output and not output.parent.is_dir():
+        raise LabError(f"cannot write {output}: there is no folder {output.parent}")
+    if form in (Format.PDF, Format.ZIP) and output is None and sys.stdout.isatty():
+        raise LabError(f"name a file for the {form.upper()} with --output")
+    if (last or job) and (source or bench):
+        raise LabError("--source and --bench are for new jobs, so not for --last or --job")
+
+    path = f"/studies/{quote(name, safe='')}"
+    jobs = [] if last or job else _run(client, path, {"source": source, "benches": bench or []})
+    query: Query = [("job", job_id) for job_id in job or [each["id"] for each in jobs]]
+    download(client, f"{path}/report" + f".{form}" * (form != Format.JSON), query, output)
+    for each in jobs:
+        require_success(each)
+
+
+def _run(client: Client, path: str, request: Json) -> list[Json]:
+    jobs = client.call("POST", f"{path}/jobs", json=request)["items"]
+    ids = ", ".join(str(job["id"]) for job in jobs)
+    runs = sum(job["runs_total"] for job in jobs)
+    sources = " and ".join(sorted({job["source"] for job in jobs}))
+    print(f"Jobs {ids}: {runs} runs, {sources}", file=sys.stderr)
+    return wait_for(client, jobs)
+
+
+def _format_of(output: Path | None) -> Format:
+    suffix = output.suffix.lower().lstrip(".") if output else ""
+    if suffix and suffix not in list(Format):
+        raise LabError(f"there is no {suffix} report; --format has {', '.join(Format)}")
+    return Format(suffix or Format.TXT)

@@ -37,6 +37,8 @@ class PaperTable(Strict):
     relative_to: str | None = None
     published_unit: str | None = None
     """Where it is not that of our figures."""
+    chart: dict[str, list[Label]] | None = None
+    """Which rows and columns the study's figure shows."""
 
 
 class Check(Strict):
@@ -66,7 +68,7 @@ class Check(Strict):
         return (None, 1.0) if self.order else (self.above, self.below)
 
 
-class Conclusion(Strict):
+class Claim(Strict):
     claim: str
     note: str | None = None
     checks: list[Check] = Field(min_length=1)
@@ -105,7 +107,7 @@ class Study(Strict):
     terms: dict[str, Selector] = {}
     jobs: list[StudyJob] = Field(min_length=1)
     tables: list[PaperTable] = Field(min_length=1)
-    conclusions: list[Conclusion] = Field(min_length=1)
+    conclusions: list[Claim] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

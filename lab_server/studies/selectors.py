@@ -1,17 +1,20 @@
 """How a study's file points at one figure of one run."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
+from instruments.boards import BOARDS
 from lab_server.catalogue import Algorithm
 from lab_server.catalogue.entries import FAST
-from lab_server.jobs.queue import HOST
 from lab_server.studies.quantities import QuantityName
 from lab_server.sweep.fields import CipherName, ModeName, Optimize
+from lab_server.sweep.request import JobRequest
 
 Part = Literal["cipher", "mode"]
 PARTS: tuple[Part, ...] = ("cipher", "mode")
+ABOUT_THE_FIGURE = {"quantity", "keep", "reason"}
 
 
 class Strict(BaseModel):
@@ -43,12 +46,12 @@ class Selector(Strict):
         return self.model_copy(update=other.model_dump(exclude_unset=True))
 
     def fast(self) -> Self:
-        names = {part: getattr(self, part) for part in replaceable(self.mote, self.keep)}
+        names = {part: getattr(self, part) for part in PARTS if part not in self.keep}
         return self.model_copy(update={part: fast(name) for part, name in names.items() if name})
 
     def columns(self) -> dict[str, Any]:
         """Those of the run that is meant, without any that do not apply to it."""
-        columns = self.model_dump(exclude={"quantity", "keep", "reason"}, exclude_none=True)
+        columns = self.model_dump(exclude=ABOUT_THE_FIGURE, exclude_none=True)
         if self.mode and self.mote:
             algorithm = Algorithm.named(self.cipher, self.mode, self.mote)
             for size in ("message", "header", "nonce", "tag"):
@@ -58,10 +61,25 @@ class Selector(Strict):
                 columns.pop("cipher", None)
         return columns
 
+    def point(self) -> "Point":
+        """What it leaves open is as a job would have it by default."""
+        defaults: dict[str, Any] = {}
+        if self.mote in BOARDS:
+            (supply_v,) = JobRequest.model_fields["supply_v"].default
+            defaults = {"supply_v": supply_v, "clock_hz": BOARDS[self.mote].default_clock_hz}
+        if self.mode and self.mote and self.operation != "setup":
+            sizes = Algorithm.named(self.cipher, self.mode, self.mote).sizes(self.tag_bytes)
+            defaults["nonce_bytes"] = sizes.default_nonce
+        return point_of(defaults | self.columns())
 
-def replaceable(mote: str | None, keep: tuple[Part, ...]) -> list[Part]:
-    """The host has no `:fast` of its own: there it is only another name for the plain variant."""
-    return [] if mote == HOST else [part for part in PARTS if part not in keep]
+
+Point = tuple[Any, ...]
+"""All that sets one run of a study apart from another."""
+POINT_COLUMNS = [name for name in Selector.model_fields if name not in ABOUT_THE_FIGURE]
+
+
+def point_of(run: Mapping[str, Any]) -> Point:
+    return tuple(map(run.get, POINT_COLUMNS))
 
 
 def fast(name: str) -> str:

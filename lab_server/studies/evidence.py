@@ -1,0 +1,122 @@
+"""The figures that a study's runs give, and the ratios between them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from lab_server.analysis.comparison import compare
+from lab_server.storage.models import UNFINISHED, Job, RunDetails
+from lab_server.storage.observations import observations
+from lab_server.storage.results import RunFilter
+from lab_server.studies.quantities import QUANTITIES, Estimate, Run
+from lab_server.studies.selectors import Point, Selector, point_of
+
+MAX_RUNS = 10_000
+
+
+class NoResultError(Exception):
+    """The message is the reason, for the report."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    value: float
+    low: float
+    """The 95% interval, with `high`. A count has none."""
+    high: float
+    source: str
+    run_ids: list[int]
+
+    @property
+    def u95(self) -> float | None:
+        return (self.high - self.low) / 2 or None
+
+
+class Evidence:
+    """Runs are never averaged. Where a point was measured twice, the later run counts."""
+
+    def __init__(self, session: Session, jobs: Sequence[Job]) -> None:
+        wanted = RunFilter(job=[job.id for job in jobs])
+        self.jobs = jobs
+        self.runs = wanted.matching(session, MAX_RUNS)
+        ids = [run["run_id"] for run in self.runs]
+        details = session.scalars(select(RunDetails).where(RunDetails.run_id.in_(ids)))
+        extras = {
+            row.run_id: {"budget": row.budget, "provenance": row.provenance} for row in details
+        }
+        self._runs = {point_of(run): run | extras[run["run_id"]] for run in self.runs}
+        self._observations = {
+            run.run_id: each for run, each in observations(session, wanted, MAX_RUNS)
+        }
+        self._reasons = dict(each for job in jobs for each in _missing(job))
+
+    def figure(self, selector: Selector) -> Finding:
+        run = self._run(selector)
+        estimate = self._estimate(selector, run)
+        ids = [run["run_id"]]
+        if selector.quantity == "mode_cycles":
+            block = self.figure(bare_cipher(selector))
+            outside = estimate.value - run["cipher_calls"] * block.value
+            estimate = Estimate(outside, estimate.u95 + run["cipher_calls"] * (block.u95 or 0))
+            ids += block.run_ids
+        value, u95 = estimate.value, estimate.u95
+        return Finding(value, value - u95, value + u95, run["source"], ids)
+
+    def ratio(self, of: Selector, to: Selector) -> Finding:
+        top, bottom = self.figure(of), self.figure(to)
+        if top.value <= 0 or bottom.value <= 0:
+            raise NoResultError("A ratio needs two figures above zero.")
+        ratio = top.value / bottom.value
+        width = math.hypot((top.u95 or 0) / top.value, (bottom.u95 or 0) / bottom.value)
+        if of.quantity and QUANTITIES[of.quantity].is_metered:
+            width = self._metered_width(self._run(of), self._run(to)) or width
+        low, high = ratio * math.exp(-width), ratio * math.exp(width)
+        return replace(top, value=ratio, low=low, high=high, run_ids=top.run_ids + bottom.run_ids)
+
+    def _metered_width(self, *runs: Run) -> float | None:
+        """What the instruments add to both runs cancels, and the bench's drift does not."""
+        if len(motes := {run["mote_id"] for run in runs}) > 1:
+            raise NoResultError(f"The runs are of different motes, {' and '.join(sorted(motes))}.")
+        sides = [self._observations.get(run["run_id"]) for run in runs]
+        if not (sides[0] and sides[1]):
+            return None
+        compared = compare([sides[0]], [sides[1]])
+        return math.log(compared.high / compared.ratio)
+
+    def _estimate(self, selector: Selector, run: Run) -> Estimate:
+        assert selector.quantity
+        quantity = QUANTITIES[selector.quantity]
+        if any(run[column] is None for column in quantity.needs):
+            raise NoResultError(f"A run on the {run['mote']} has no {quantity.title}.")
+        return quantity.of(run)
+
+    def _run(self, selector: Selector) -> Run:
+        if selector.reason:
+            raise NoResultError(selector.reason)
+        point = selector.point()
+        if run := self._runs.get(point):
+            return run
+        raise NoResultError(self._reasons.get(point, "None of these jobs asks for this run."))
+
+
+def bare_cipher(selector: Selector) -> Selector:
+    """One block of the cipher under a mode, in the variants that go with the selector's."""
+    block = selector | Selector(mode="ecb", operation="encrypt", quantity="cycles")
+    return block.fast() if (selector.cipher or "").endswith(":fast") else block
+
+
+def _missing(job: Job) -> Iterator[tuple[Point, str]]:
+    """The points that it may have no run for, each with the reason."""
+    if job.status != "succeeded":
+        yield from ((point_of(each | {"mote": job.mote}), unfinished(job)) for each in job.points)
+    for point in job.skipped:
+        yield point_of(point | {"mote": job.mote}), f"Skipped: {point['reason']}."
+
+
+def unfinished(job: Job) -> str:
+    if job.status in UNFINISHED:
+        return f"Job {job.id} is still {job.status}."
+    return f"Job {job.id} failed at {job.error}" if job.error else f"Job {job.id} was cancelled."
