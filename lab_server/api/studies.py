@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from instruments.bench_file import BenchName
 from lab_server.api.common import DatabaseSession, Page
 from lab_server.api.files import attachment, chunks, file_route
-from lab_server.api.jobs import Job
+from lab_server.api.job_views import Job, described
 from lab_server.export.bundle import bundle
 from lab_server.export.latex import as_latex
 from lab_server.storage.results import Id
@@ -106,9 +106,9 @@ def submit_study_jobs(
 ) -> Page[Job]:
     """Queues all of the study's jobs, or none."""
     asked = asked or StudyRequest()
-    jobs = submit_study(session, study, asked.source, asked.benches)
+    jobs = described(session, submit_study(session, study, asked.source, asked.benches))
     session.commit()
-    return Page(items=[Job.model_validate(job) for job in jobs])
+    return Page(items=jobs)
 
 
 @router.get("/{name}/report")

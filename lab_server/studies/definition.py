@@ -164,7 +164,7 @@ class Study(Strict):
         for labels in itertools.product(*check.each.values()):
             named = list(zip(check.each, labels, strict=True))
             place = self._narrowed(self.where | check.where, named)
-            words = "".join(f", {self.heading(*each)}" for each in named)
+            words = f" ({', '.join(self.heading(*each) for each in named)})" if named else ""
             for of, to in names:
                 yield Pair(f"{of} / {to}{words}", place | self._term(of), place | self._term(to))
 

@@ -10,10 +10,12 @@ from lab_server.catalogue import Algorithm
 from lab_server.catalogue.entries import FAST
 from lab_server.studies.quantities import QuantityName
 from lab_server.sweep.fields import CipherName, ModeName, Optimize
+from lab_server.sweep.instructions import Form, Memory
 from lab_server.sweep.request import JobRequest
 
 Part = Literal["cipher", "mode"]
 PARTS: tuple[Part, ...] = ("cipher", "mode")
+INSTRUCTION = "instruction"
 ABOUT_THE_FIGURE = {"quantity", "keep", "reason"}
 
 
@@ -35,6 +37,8 @@ class Selector(Strict):
     tag_bytes: int | None = None
     supply_v: float | None = None
     clock_hz: int | None = None
+    instruction: Form | None = None
+    memory: Memory | None = None
 
     quantity: QuantityName | None = None
     keep: tuple[Part, ...] = ()
@@ -52,7 +56,10 @@ class Selector(Strict):
     def columns(self) -> dict[str, Any]:
         """Those of the run that is meant, without any that do not apply to it."""
         columns = self.model_dump(exclude=ABOUT_THE_FIGURE, exclude_none=True)
-        if self.mode and self.mote:
+        if self.instruction:
+            columns["operation"], columns["mode"] = INSTRUCTION, columns.pop("instruction")
+            columns["mode_variant"] = columns.pop("memory", None)
+        elif self.mode and self.mote:
             algorithm = Algorithm.named(self.cipher, self.mode, self.mote)
             for size in ("message", "header", "nonce", "tag"):
                 if self.operation == "setup" or not getattr(algorithm.sizes(), size):
@@ -79,6 +86,10 @@ POINT_COLUMNS = [name for name in Selector.model_fields if name not in ABOUT_THE
 
 
 def point_of(run: Mapping[str, Any]) -> Point:
+    """Of a run, or of what a job plans to be one."""
+    if run.get("operation") == INSTRUCTION:
+        loop = {"instruction": run["mode"], "memory": run["mode_variant"]}
+        run = {**run, **loop, "operation": None, "mode": None}
     return tuple(map(run.get, POINT_COLUMNS))
 
 

@@ -85,7 +85,7 @@ def _ratios(study: Study, check: Check, evidence: Evidence, variants: Variants) 
     if not check.somewhere:
         return ratios
     best = max(ratios, key=_standing)
-    return [best.model_copy(update={"label": f"{best.label} (the best case)"})]
+    return [best.model_copy(update={"label": f"{best.label}, the best case,"})]
 
 
 def _ratio(check: Check, pair: Pair, evidence: Evidence) -> Ratio:
