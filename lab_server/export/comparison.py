@@ -38,7 +38,9 @@ BOLD_NOTE = "Bold is the best of its column and group, where no other's interval
 
 def heading(column: str) -> str:
     units = {"supply_v": "Supply (V)", "clock_hz": "Clock (Hz)", "optimize": "Built for"}
-    return units.get(column) or column.removesuffix("_id").replace("_bytes", " (B)").capitalize()
+    return units.get(column) or column.removesuffix("_id").capitalize().replace(
+        "_bytes", " (bytes)"
+    )
 
 
 def number(run: Run, quantity: str) -> Number | None:

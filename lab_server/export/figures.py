@@ -1,7 +1,6 @@
 """Vector figures, one column wide, that read in grey and without colour vision."""
 
 import io
-import itertools
 import textwrap
 import threading
 import warnings
@@ -15,7 +14,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogFormatter
 
-from lab_server.export.charts import Bars, Chart, Lines
+from lab_server.export.charts import MAX_SERIES, Bars, Chart, Lines
 from lab_server.export.tables import Number, printable
 
 FigureFormat = Literal["pdf", "svg"]
@@ -36,7 +35,7 @@ _drawing = threading.Lock()  # Matplotlib's settings are global
 
 
 @contextmanager
-def column_figure(height_in: float) -> Iterator[Figure]:
+def column_figure(height_in: float, width_in: float = COLUMN_IN) -> Iterator[Figure]:
     """To be drawn and saved inside the block."""
     style: dict[Any, Any] = {
         "font.size": 7,
@@ -54,7 +53,7 @@ def column_figure(height_in: float) -> Iterator[Figure]:
     }
     with _drawing, rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield Figure(figsize=(COLUMN_IN, height_in), layout="constrained")
+        yield Figure(figsize=(width_in, height_in), layout="constrained")
 
 
 def saved(figure: Figure, file_format: FigureFormat) -> bytes:
@@ -68,11 +67,12 @@ def saved(figure: Figure, file_format: FigureFormat) -> bytes:
 def draw(chart: Chart, file_format: FigureFormat) -> bytes:
     notes = _wrapped(" ".join(chart.notes), LINE_CHARACTERS + 10)
     heights_in = [*map(_height_in, chart.panels), 0.05 + TEXT_LINE_IN * len(notes.splitlines())]
+    names = [name for each in chart.panels if isinstance(each, Lines) for name in each.series]
     with column_figure(sum(heights_in)) as figure:
         grid = figure.add_gridspec(len(heights_in), height_ratios=heights_in)
         *places, foot = (figure.add_subfigure(grid[row]) for row in range(len(heights_in)))
         for panel, place in zip(chart.panels, places, strict=True):
-            _draw_panel(place, panel)
+            _draw_panel(place, panel, list(dict.fromkeys(names)))
         foot.text(0.01, 0.5, notes, fontsize=6, verticalalignment="center")
         return saved(figure, file_format)
 
@@ -106,12 +106,13 @@ def _height_in(panel: Lines | Bars) -> float:
     return 0.55 + TEXT_LINE_IN * (text_lines + len(names) * (tallest + 0.4))
 
 
-def _draw_panel(place: SubFigure, panel: Lines | Bars) -> None:
+def _draw_panel(place: SubFigure, panel: Lines | Bars, all_lines: Sequence[str]) -> None:
     axes = place.add_subplot()
     if panel.title:
         place.suptitle(_wrapped(panel.title), x=0.01, horizontalalignment="left", fontsize=7)
     if isinstance(panel, Lines):
-        _draw_lines(axes, panel)
+        # A line keeps its look from panel to panel, where there are looks enough.
+        _draw_lines(axes, panel, all_lines if len(all_lines) <= MAX_SERIES else list(panel.series))
     else:
         _draw_bars(axes, panel)
     axes.set_axisbelow(True)
@@ -128,9 +129,11 @@ def _values(numbers: Iterable[Number]) -> tuple[Sequence[float], Sequence[float]
     return values, widths
 
 
-def _draw_lines(axes: Axes, panel: Lines) -> None:
-    looks = zip(*map(itertools.cycle, (COLOURS, MARKERS, DASHES)), strict=False)
-    for points, (colour, marker, dash) in zip(panel.series.values(), looks, strict=False):
+def _draw_lines(axes: Axes, panel: Lines, order: Sequence[str]) -> None:
+    for name, points in panel.series.items():
+        colour, marker, dash = (
+            looks[order.index(name) % len(looks)] for looks in (COLOURS, MARKERS, DASHES)
+        )
         xs = sorted(points)
         axes.errorbar(
             xs,

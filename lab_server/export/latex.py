@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lab_server.export.tables import Cell, Number, Table, printable
 
-ROWS_ON_A_PAGE = 40
+ROWS_ON_A_PAGE = 36
 CHARACTERS_ON_A_LINE = 84
 PROSE_CHARACTERS = 40
 """A column with longer text than this is set as paragraphs."""
@@ -23,8 +23,8 @@ _COMMANDS = {
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\texttt{\char18}",
-    "µ": r"\si{\micro\relax}",
-    "Ω": r"\si{\ohm}",
+    "µ": r"$\mu$",
+    "Ω": r"$\Omega$",
     "±": r"$\pm$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
     "≤": r"$\le$",
@@ -68,15 +68,19 @@ def _floats(table: Table) -> Iterator[str]:
         max(len(str(row[index] or "")) for row in (table.columns, *table.rows))
         for index in range(len(table.columns))
     ]
-    parts = itertools.product(_pages(table), _column_sets(table, widths))
+    parts = (
+        (rows, columns)
+        for columns in _column_sets(table, widths)
+        for rows in _pages(table, columns)
+    )
     for part, (rows, columns) in enumerate(parts):
         formats = " ".join(_format(table.numbers(index), widths[index]) for index in columns)
-        caption = " ".join([table.title + (" (continued)." if part else "."), *table.notes])
+        caption = table.title.removesuffix(".") + (" (continued)." if part else ".")
         lines = [
             r"\begin{table}[htbp]",
             r"\centering\small",
-            r"\sisetup{separate-uncertainty, detect-weight, mode=text}",
-            rf"\caption{{{escape(caption)}}}",
+            r"\sisetup{separate-uncertainty, detect-weight, detect-inline-weight=math}",
+            rf"\caption{{{escape(caption)}}}\smallskip",
             rf"\begin{{tabular}}{{{formats}}}",
             r"\toprule",
             _row(table.columns, columns),
@@ -85,14 +89,27 @@ def _floats(table: Table) -> Iterator[str]:
             if row == rows[0] or row in table.breaks:
                 lines.append(r"\midrule")
             lines.append(_row(table.rows[row], columns))
-        yield "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+        lines += [r"\bottomrule", r"\end{tabular}"]
+        if table.notes:
+            lines.append(
+                rf"\par\smallskip\footnotesize\raggedright {escape(' '.join(table.notes))}\par"
+            )
+        yield "\n".join([*lines, r"\end{table}", ""])
 
 
-def _pages(table: Table) -> list[list[int]]:
+def _pages(table: Table, columns: Sequence[int]) -> list[list[int]]:
+    """A row whose numbers are all in other columns is left to those."""
     pages: list[list[int]] = [[]]
-    used = 0
+    used = 0.0
     for index, row in enumerate(table.rows):
-        lines = 1 + max(len(str(cell)) - 1 for cell in row) // PROSE_CHARACTERS
+        numbered = {at for at, cell in enumerate(row) if isinstance(cell, Number)}
+        if numbered and numbered.isdisjoint(columns) and row[columns[-1]] is None:
+            continue
+        lines = (
+            (index in table.breaks) / 2
+            + 1
+            + max(len(str(cell)) - 1 for cell in row) // PROSE_CHARACTERS
+        )
         if pages[-1] and used + lines > ROWS_ON_A_PAGE:
             pages, used = [*pages, []], 0
         pages[-1].append(index)

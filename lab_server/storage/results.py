@@ -103,8 +103,8 @@ class RunFilter(BaseModel):
         return query
 
     def matching(self, session: Session, at_most: int) -> list[dict[str, Any]]:
-        """All of them or a refusal, since a table that was cut short would mislead."""
+        """Job by job. All of them or a refusal, since a table that was cut short would mislead."""
         rows = [dict(row) for row in session.execute(self.query().limit(at_most + 1)).mappings()]
         if len(rows) > at_most:
             raise RefusalError("job", None, f"over {at_most} runs match; add a filter")
-        return rows
+        return sorted(rows, key=lambda row: row["job_id"])

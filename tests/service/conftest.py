@@ -24,6 +24,9 @@ def new_database():
         private_cluster(folder) as url,
         psycopg.connect(url, autocommit=True) as admin,
     ):
+        # Nothing here has to outlive the machine, and syncing each new database is slow.
+        admin.execute("ALTER SYSTEM SET fsync = off")
+        admin.execute("SELECT pg_reload_conf()")
 
         def create(template="migrated", name=None):
             name = name or f"test_{next(_numbers)}"

@@ -2,13 +2,21 @@
 
 import csv
 import io
+import json
+import os
+import zipfile
+from hashlib import sha256
 from statistics import fmean
 
+import pandas as pd
 import pytest
 from sqlalchemy import inspect
 
+from lab_server.errors import LabError
+from lab_server.export.bundle_reader import recompute
 from tests.support.benches import bench_file, image_for, virtual_bench
-from tests.support.labs import Lab
+from tests.support.labs import Lab, microjoule
+from tests.support.paper import pdf_text, pdflatex
 
 COLUMNS = """
     run_id job_id job_name source bench mote mote_id wiring cipher cipher_variant mode mode_variant
@@ -99,3 +107,99 @@ def test_the_energy_can_be_recomputed_from_the_trace(lab):
     energy_uj = (power_mw("active") - power_mw("idle")) * run["time_ms"]
     assert energy_uj == pytest.approx(run["energy_uj"], rel=1e-5)
     assert {line["source"] for line in trace} == {"simulated"}
+
+
+def test_pandas_reads_the_tidy_and_the_spreadsheet_forms_alike(lab):
+    def read(query, **options):
+        return pd.read_csv(io.BytesIO(lab.api.get(f"/runs.csv?{query}").content), **options)
+
+    tidy = read("")
+    assert (tidy.energy_uj.dtype, tidy.rom_bytes.dtype, len(tidy)) == ("float64", "int64", 6)
+    pd.testing.assert_frame_equal(read("decimal_comma=true", sep=";", decimal=","), tidy)
+    assert lab.api.get("/runs.csv?form=spreadsheet").content.startswith(b"\xef\xbb\xbfrun_id,")
+    wide = read("form=wide&rows=cipher,mode&columns=operation").set_index("mode")
+    assert wide.energy_uj_setup["ecb"] == pytest.approx(tidy.energy_uj[0])
+
+
+def test_a_paper_can_input_the_table_and_plot_the_csv(lab, tmp_path):
+    (tmp_path / "table.tex").write_bytes(lab.api.get("/runs.tex").content)
+    (tmp_path / "runs.csv").write_bytes(lab.api.get("/runs.csv?form=wide&value=cycles").content)
+    pdflatex(
+        tmp_path,
+        r"""\documentclass{article}\usepackage{booktabs,siunitx,pgfplots}\begin{document}
+        \input{table}\begin{tikzpicture}\begin{axis}
+        \addplot table[col sep=comma, x expr=\coordindex, y=cycles_none]{runs.csv};
+        \end{axis}\end{tikzpicture}\end{document}""",
+    )
+    assert "SIMULATED" in pdf_text(tmp_path / "paper.pdf")
+
+
+@pytest.mark.parametrize("suffix", ["tex", "pdf", "svg", "zip"])
+def test_every_form_takes_the_filters_and_refuses_a_wrong_one(lab, suffix):
+    response = lab.api.get(f"/runs.{suffix}?mode=ecb&operation=setup")
+    assert response.headers["content-disposition"] == f'attachment; filename="runs.{suffix}"'
+    assert b"ocb2:fast" not in response.content
+    assert lab.api.get(f"/runs.{suffix}?mode=gcm").status_code == 404
+    assert "modes: is not a known field" in lab.api.get(f"/runs.{suffix}?modes=ecb").text
+
+
+@pytest.fixture(scope="module")
+def bundle(lab, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bundle") / "for-review.ZIP"
+    done = microjoule(
+        "export", "--job", 1, "-o", path, env=os.environ | {"MICROJOULE_URL": lab.url}
+    )
+    assert done.returncode == 0, done.stderr
+    return path
+
+
+def test_a_bundle_holds_what_a_reviewer_needs(lab, bundle):
+    run, files = lab.get("/runs/2"), zipfile.Path(bundle)
+    image = (files / f"images/{run['firmware_sha256']}.hex").read_bytes()
+    assert sha256(image).hexdigest() == run["firmware_sha256"]
+    assert (files / f"sources/{run['firmware_sha256']}/modes").is_dir()
+    assert json.loads((files / "jobs/1.json").read_text())["name"] == NAME
+    assert (files / "runs/2/trace.csv").read_text() == lab.api.get("/runs/2/trace.csv").text
+    methods = (files / "methods.txt").read_text()
+    for used in ("SIMULATED:", run["compiler"], run["provenance"]["meter"]["identity"], "-Os"):
+        assert used in methods
+
+
+def test_a_bundle_gives_the_same_energies_with_no_server(lab, bundle):
+    recomputed = recompute(bundle)
+    stored = [run["energy_uj"] for run in lab.get("/runs")["items"]]
+    assert [run.energy_uj for run in recomputed] == pytest.approx(stored, rel=1e-12)
+    assert all(run.agrees for run in recomputed)
+
+
+def repacked(bundle, path, name, change):
+    """Inside a folder, as a file manager would pack it."""
+    with zipfile.ZipFile(bundle) as old, zipfile.ZipFile(path, "w") as new:
+        for each in old.namelist():
+            content = change(old.read(each)) if each == name else old.read(each)
+            if content is not None:
+                new.writestr(f"folder/{each}", content)
+    return path
+
+
+def test_changed_readings_no_longer_agree(bundle, tmp_path):
+    def tenfold(text):
+        return text.replace(b"E-03,active", b"E-02,active", 1)
+
+    runs = recompute(repacked(bundle, tmp_path / "a.zip", "runs/2/trace.csv", tenfold))
+    assert [run.run_id for run in runs if not run.agrees] == [2]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "complaint"),
+    [
+        ("runs/2/mote.json", lambda _: None, "mote.json is damaged: it is missing"),
+        ("runs/2/trace.csv", lambda text: text[:400], "trace.csv is damaged"),
+        ("runs/2/run.json", lambda _: b"{}", "run.json is damaged: it lacks 'source'"),
+        ("runs.csv", lambda text: text.splitlines()[0], "does not hold the runs"),
+        ("bundle.json", lambda text: text.replace(b'"version": 1', b'"version": 2'), "newer"),
+    ],
+)
+def test_a_damaged_bundle_is_named_as_such(bundle, tmp_path, name, change, complaint):
+    with pytest.raises(LabError, match=complaint):
+        recompute(repacked(bundle, tmp_path / "a.zip", name, change))

@@ -1,0 +1,17 @@
+"""Rows of `run_results`, for code that only lays them out."""
+
+import itertools
+
+from lab_server.storage.results import RunResult
+
+AWKWARD = ["=1+1", "<script>alert(1)</script>", r"50% & a_b \input{x}", "$x$", 'Švenda "ü"']
+AWKWARD_NAME = " ".join(AWKWARD)
+
+_ids = itertools.count(1)
+
+
+def row(**columns):
+    usual = {"job_id": 1, "job_name": "", "source": "simulated", "mote": "telosb", "warnings": []}
+    usual |= {"mode": "eax", "operation": "encrypt", "message_bytes": 29, "cycles": 1000.0}
+    usual |= {"energy_uj": 10.0, "energy_u95_uj": 0.1, "time_ms": 1.0}
+    return dict.fromkeys(RunResult.model_fields) | usual | {"run_id": next(_ids)} | columns
