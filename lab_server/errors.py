@@ -2,6 +2,10 @@ class LabError(Exception):
     """Something that the user can mend. The message says what, and needs no traceback."""
 
 
+class BusyError(Exception):
+    """A request that is over one of the lab's limits now, and may not be later."""
+
+
 class RefusalError(Exception):
     """A request that is well formed and still cannot be done."""
 

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 
 from lab_server.storage.results import Id
 
+PREFIX = "/api/v1"
+
 T = TypeVar("T")
 
 PathId = Annotated[int, Path(ge=0, lt=2**63)]

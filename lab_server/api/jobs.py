@@ -9,6 +9,7 @@ from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from lab_server.api.access import Caller
 from lab_server.api.common import Database, DatabaseSession, Page, Paging, PathId, page
 from lab_server.api.job_events import JobWatch
 from lab_server.api.job_views import Job, described
@@ -48,11 +49,12 @@ def _require_json(request: Request) -> None:
 def submit_job(
     request: AnyRequest,
     session: DatabaseSession,
+    caller: Caller,
     response: Response,
     idempotency_key: Annotated[str | None, Header(min_length=1, max_length=200)] = None,
 ) -> Job:
     """The same request under the same `Idempotency-Key` gives the same job."""
-    job = submission.submit(session, request, idempotency_key)
+    job = submission.submit(session, request, idempotency_key, caller.name)
     (shown,) = described(session, [job])  # first, so that no failure hides a job that was stored
     session.commit()
     response.headers["Location"] = f"/api/v1/jobs/{shown.id}"
@@ -86,8 +88,10 @@ async def follow_job(
 
 
 @router.post("/{job_id}/cancel")
-def cancel_job(job: ExistingJob, session: DatabaseSession) -> Job:
+def cancel_job(job: ExistingJob, session: DatabaseSession, caller: Caller) -> Job:
     """A running job stops after its current repeat and keeps its runs. A finished one is left."""
+    if not caller.may_cancel(job.submitted_by):
+        raise HTTPException(403, f"only an admin or whoever sent job {job.id} can cancel it")
     cancelled = queue.cancel(session, job.id)
     session.commit()
     return Job.model_validate(cancelled)

@@ -1,15 +1,20 @@
-"""Refusing a body that is too large, before it has all arrived."""
+"""Limits on what clients can hold of the server."""
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lab_server.api.problems import RETRY_LATER, problem
+
 MIB = 1 << 20
+MAX_EVENT_STREAMS = 200
 MAX_BODY_MIB = 1
 UPLOADS_MIB = {"/api/v1/algorithms": 4, "/api/v1/images": 8, "/api/v1/traces": 64}
 
 
 class BodyLimit:
+    """Refuses a body that is too large, before it has all arrived."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -31,3 +36,21 @@ class BodyLimit:
             raise HTTPException(413, f"body: should be at most {limit} bytes ({limit_mib} MiB)")
 
         return await self._app(scope, counted, send)
+
+
+class StreamLimit:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._open = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not scope.get("path", "").endswith("/events"):
+            return await self._app(scope, receive, send)
+        if self._open >= MAX_EVENT_STREAMS:
+            detail = f"{MAX_EVENT_STREAMS} event streams are open already; poll the job instead"
+            return await problem(429, detail, headers=RETRY_LATER)(scope, receive, send)
+        self._open += 1
+        try:
+            return await self._app(scope, receive, send)
+        finally:
+            self._open -= 1

@@ -12,10 +12,12 @@ from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
-from lab_server.errors import RefusalError
+from lab_server.errors import BusyError, RefusalError
 from lab_server.jobs.kinds import KINDS
 
 MEDIA_TYPE = "application/problem+json"
+NO_DATABASE = "the database does not answer; try again shortly"
+RETRY_LATER = {"Retry-After": "30"}
 MAX_ERRORS = 20
 MAX_SHOWN_CHARACTERS = 200
 
@@ -65,20 +67,26 @@ def install(app: FastAPI) -> None:
         return problem(error.status_code, error.detail, headers=error.headers)
 
     @app.exception_handler(RequestValidationError)
-    def invalid(request: Request, error: RequestValidationError) -> Response:
-        return _refusal([_field_error(request, item) for item in error.errors()[:MAX_ERRORS]])
-
     @app.exception_handler(RefusalError)
-    def refused(_: Request, error: RefusalError) -> Response:
-        return _refusal([FieldError(field=error.field, value=error.value, message=str(error))])
+    def refused(request: Request, error: RequestValidationError | RefusalError) -> Response:
+        errors = field_errors(request, error)
+        return problem(422, "; ".join(map(str, errors)), errors)
+
+    @app.exception_handler(BusyError)
+    def busy(_: Request, error: BusyError) -> Response:
+        return problem(429, str(error), headers=RETRY_LATER)
 
     @app.exception_handler(OperationalError)
     def no_database(_: Request, error: OperationalError) -> Response:
-        return problem(503, "the database does not answer; try again shortly")
+        return problem(503, NO_DATABASE)
 
 
-def _refusal(errors: list[FieldError]) -> Response:
-    return problem(422, "; ".join(map(str, errors)), errors)
+def field_errors(
+    request: Request, error: RequestValidationError | RefusalError
+) -> list[FieldError]:
+    if isinstance(error, RefusalError):
+        return [FieldError(field=error.field, value=_echoable(error.value), message=str(error))]
+    return [_field_error(request, item) for item in error.errors()[:MAX_ERRORS]]
 
 
 def _field_error(request: Request, item: Mapping[str, Any]) -> FieldError:
@@ -99,7 +107,7 @@ def _field_error(request: Request, item: Mapping[str, Any]) -> FieldError:
 
 def _is_job(request: Request) -> bool:
     """Its errors' paths start with the kind of job that the body was taken for."""
-    return bool(request.scope["route"].name in ("submit_job", "estimate_job"))
+    return bool(request.scope["route"].name == "submit_job")
 
 
 def _parameters(request: Request, place: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Commands that run the service."""
 
-import ipaddress
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -36,11 +35,11 @@ def serve(
     bench: Annotated[list[Path] | None, typer.Option(help="A bench file; repeatable.")] = None,
 ) -> None:
     """Serve the API, with a worker for each bench."""
-    from lab_server.launch.lab import listen, running_lab
+    from lab_server.launch.lab import is_loopback, listen, running_lab
 
     listener = listen(host, port)
-    if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-        print("Anyone who can reach this address can use the lab.", file=sys.stderr)
+    if not is_loopback(listener):
+        print("On this address every request needs a `microjoule token`.", file=sys.stderr)
     database_url = database_url or Settings().database_url
     with running_lab(
         listener, data_folder(data), database_url, bench or [], virtual=virtual

@@ -1,5 +1,80 @@
-"""Tokens."""
+"""Tokens are managed in the database itself, so that the first needs no other."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-commands = typer.Typer()
+from lab_server.cli.display import print_table
+from lab_server.cli.serve import DatabaseOption, DataOption, data_folder
+from lab_server.cli.settings import Settings
+from lab_server.roles import Role
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+commands = typer.Typer(name="token", help="Say who may use the lab.", no_args_is_help=True)
+
+
+@contextmanager
+def _transaction(data: Path | None, database_url: str | None) -> Iterator["Session"]:
+    from sqlalchemy.orm import Session
+
+    from lab_server.launch.cluster import database_of
+    from lab_server.storage.database import connect, migrate
+
+    with ExitStack() as stack:
+        url = database_url or Settings().database_url
+        engine = connect(url or stack.enter_context(database_of(data_folder(data))))
+        stack.callback(engine.dispose)
+        migrate(engine)
+        with Session(engine) as session, session.begin():
+            yield session
+
+
+@commands.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Whose it is. Their jobs carry this name.")],
+    role: Annotated[Role, typer.Option(case_sensitive=False, help="Each includes those before.")],
+    data: DataOption = None,
+    database_url: DatabaseOption = None,
+) -> None:
+    """Print a new token, once. From then on the lab asks everyone for one."""
+    from lab_server.storage.tokens import create_token
+
+    with _transaction(data, database_url) as session:
+        secret = create_token(session, name, role)
+    print(secret)
+
+
+@commands.command("list")
+def list_tokens(data: DataOption = None, database_url: DatabaseOption = None) -> None:
+    """List names and roles."""
+    from sqlalchemy import select
+
+    from lab_server.storage.tokens import Token
+
+    with _transaction(data, database_url) as session:
+        tokens = session.scalars(select(Token).order_by(Token.created_at))
+        rows = [
+            (
+                each.name,
+                each.role,
+                each.created_at.date(),
+                each.revoked_at and each.revoked_at.date(),
+            )
+            for each in tokens
+        ]
+    print_table(("name", "role", "created", "revoked"), rows, left=4)
+
+
+@commands.command()
+def revoke(name: str, data: DataOption = None, database_url: DatabaseOption = None) -> None:
+    """End a token, from its next request on."""
+    from lab_server.storage.tokens import revoke_token
+
+    with _transaction(data, database_url) as session:
+        revoke_token(session, name)
+    print(f"Revoked the token of {name}.")

@@ -3,11 +3,13 @@
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
-from lab_server.errors import RefusalError
+from lab_server.errors import BusyError, RefusalError
 from lab_server.jobs.kinds import KINDS, kind_of
 from lab_server.jobs.queue import HOST, enqueue
 from lab_server.storage.models import Bench, Job
 from lab_server.sweep.fields import Request
+
+MAX_QUEUED_JOBS = 2000
 
 
 def submit(
@@ -16,10 +18,17 @@ def submit(
     idempotency_key: str | None = None,
     submitted_by: str | None = None,
 ) -> Job:
-    if idempotency_key is not None and (earlier := _submitted(session, request, idempotency_key)):
+    if idempotency_key is not None and (
+        earlier := _submitted(session, request, idempotency_key, submitted_by)
+    ):
         return earlier
     kind = kind_of(request)
     plan = KINDS[kind].plan(session, request)
+    queued = session.scalar(select(func.count()).where(Job.status == "queued")) or 0
+    if queued >= MAX_QUEUED_JOBS:
+        raise BusyError(
+            f"the queue is at its limit of {MAX_QUEUED_JOBS} jobs; wait, or cancel some"
+        )
     job = Job(
         name=request.name,
         kind=kind,
@@ -40,10 +49,14 @@ def submit(
     return job
 
 
-def _submitted(session: Session, request: Request, key: str) -> Job | None:
+def _submitted(
+    session: Session, request: Request, key: str, submitted_by: str | None
+) -> Job | None:
     # Two requests with one key wait for each other here, so that the second finds the first.
     session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(key, 0))))
     job = session.scalar(select(Job).where(Job.idempotency_key == key))
+    if job and job.submitted_by != submitted_by:
+        raise RefusalError("Idempotency-Key", key, "was used by someone else")
     if job and job.request != request.model_dump():
         raise RefusalError(
             "Idempotency-Key", key, f"was used for job {job.id}, whose request was different"

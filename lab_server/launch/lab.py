@@ -1,5 +1,6 @@
 """A whole lab on one host: database, virtual benches, workers and the API."""
 
+import ipaddress
 import os
 import socket
 import subprocess
@@ -18,12 +19,12 @@ from fastapi import FastAPI
 
 from instruments.bench_file import load_bench_file
 from instruments.boards import BOARDS
-from lab_server.api.app import create_app
 from lab_server.errors import LabError
 from lab_server.launch.children import await_ready, child, python_module, virtual_bench
 from lab_server.launch.cluster import supervised_cluster
 from lab_server.launch.supervision import Supervised
 from lab_server.storage.database import connect, migrate
+from lab_server.web.site import create_site
 
 REVIVAL_POLL_S = 0.2
 
@@ -51,6 +52,10 @@ def listen(host: str, port: int) -> socket.socket:
         raise LabError(f"cannot listen on {host}:{port}: {error}. Choose another --port") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
     return listener
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
 
 
 @contextmanager
@@ -98,7 +103,8 @@ def running_lab(
         ]
         for worker in workers:
             await_ready(worker.process, worker.what)
-        url = stack.enter_context(serving(create_app(engine), listener))
+        site = create_site(engine, is_loopback=is_loopback(listener))
+        url = stack.enter_context(serving(site, listener))
         yield Lab(url, database_url, list(dict(files)), [*children, *simulators.values(), *workers])
 
 

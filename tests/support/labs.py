@@ -15,13 +15,15 @@ import httpx
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
-from lab_server.api.app import create_app
 from lab_server.jobs import queue
 from lab_server.jobs.progress import Progress
 from lab_server.launch.cluster import private_cluster
 from lab_server.launch.lab import listen, serving
+from lab_server.roles import Role
 from lab_server.storage.database import connect, migrate
 from lab_server.storage.models import Bench
+from lab_server.storage.tokens import create_token
+from lab_server.web.site import create_site
 from lab_server.worker.jobs import run_job
 from tests.support.benches import bench_file
 
@@ -38,11 +40,11 @@ class Lab:
 
     @classmethod
     @contextmanager
-    def serving(cls, database_url):
+    def serving(cls, database_url, is_loopback=True):
         engine = connect(database_url)
         with (
             listen("127.0.0.1", 0) as listener,
-            serving(create_app(engine), listener) as url,
+            serving(create_site(engine, is_loopback=is_loopback), listener) as url,
             httpx.Client(base_url=f"{url}/api/v1", timeout=120) as api,
         ):
             yield cls(url, database_url, engine, api)
@@ -55,6 +57,10 @@ class Lab:
         response = self.api.post("/jobs", json=JOB | fields)
         assert response.status_code == 202, response.text
         return response.json()
+
+    def token(self, name, role):
+        with Session(self.engine) as session, session.begin():
+            return create_token(session, name, Role(role))
 
     def add_bench(self, name, mote, source="simulated"):
         known = {"mote_id": "m", "wiring": "tethered", "supply": "s", "meter": "m"}

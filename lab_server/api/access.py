@@ -1,0 +1,146 @@
+"""Who may do what. It is decided before any route is reached, so that none can forget to ask."""
+
+import ipaddress
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import urlencode, urlsplit
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
+from sqlalchemy import Engine
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Session
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from lab_server.api.common import PREFIX
+from lab_server.api.problems import NO_DATABASE, problem
+from lab_server.roles import Role
+from lab_server.storage.tokens import any_token, live_token
+
+COOKIE = "microjoule_token"
+SIGN_IN = "/sign-in"
+PUBLIC = ("/healthz", SIGN_IN)
+READING = ("GET", "HEAD", "OPTIONS")
+WRITERS = {
+    "sign-out": Role.READ,
+    "jobs": Role.SUBMIT,
+    "studies": Role.SUBMIT,
+    "algorithms": Role.UPLOAD,
+    "images": Role.UPLOAD,
+    "traces": Role.UPLOAD,
+}
+"""By a path's first part, in the API and the page alike. Any other write is an admin's."""
+
+
+@dataclass(frozen=True)
+class User:
+    name: str | None
+    """None for the one user of an open lab."""
+    role: Role
+
+    def may_cancel(self, owner: str | None) -> bool:
+        return self.role == Role.ADMIN or (self.role.includes(Role.SUBMIT) and self.name == owner)
+
+
+def _caller(request: Request) -> User:
+    user: User = request.state.user
+    return user
+
+
+Caller = Annotated[User, Depends(_caller)]
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, engine: Engine, *, is_loopback: bool) -> None:
+        self._app = app
+        self._engine = engine
+        self._is_loopback = is_loopback
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self._app
+        if scope["type"] == "http":
+            request = Request(scope)
+            try:
+                request.state.user = await run_in_threadpool(self._admit, request)
+            except HTTPException as refusal:
+                answer = _turned_away(request, refusal)
+            except OperationalError:
+                answer = problem(503, NO_DATABASE)
+        await answer(scope, receive, send)
+
+    def _admit(self, request: Request) -> User | None:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        bearer = secret.strip() if scheme.lower() == "bearer" else None
+        secret = bearer or request.cookies.get(COOKIE, "")
+        with Session(self._engine) as session:
+            token = live_token(session, secret) if secret else None
+            is_open = not token and self._is_loopback and not any_token(session)
+
+        # A browser adds a cookie to any site's request, but never a bearer token.
+        if request.method not in READING and not (token and bearer) and _is_cross_site(request):
+            raise HTTPException(403, "Origin: another site may not write to this lab")
+        if is_open:
+            _require_local_host(request)
+            return User(None, Role.ADMIN)
+        path = request.scope["path"]
+        if token is None:
+            if path in PUBLIC:
+                return None
+            raise HTTPException(
+                401, _no_token(was_given=bool(secret)), {"WWW-Authenticate": "Bearer"}
+            )
+        user, needed = User(token.name, Role(token.role)), required_role(request.method, path)
+        if not user.role.includes(needed):
+            raise HTTPException(403, f"this needs the role {needed}, and the token has {user.role}")
+        return user
+
+
+def required_role(method: str, path: str) -> Role:
+    if method in READING or path in PUBLIC:
+        return Role.READ
+    return WRITERS.get(path.removeprefix(PREFIX).strip("/").partition("/")[0], Role.ADMIN)
+
+
+def _no_token(*, was_given: bool) -> str:
+    cause = "this token is unknown or revoked" if was_given else "this lab needs a token"
+    return (
+        f"{cause}. Make one with `microjoule token create NAME --role ROLE`, and send it as "
+        "`Authorization: Bearer`, or set MICROJOULE_TOKEN"
+    )
+
+
+def _is_cross_site(request: Request) -> bool:
+    """Programs send neither header. Browsers leave out the first on plain HTTP to other hosts."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if site is not None:
+        return site not in ("same-origin", "none")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _require_local_host(request: Request) -> None:
+    """Any site can point its own name at 127.0.0.1, and would then count as the same origin."""
+    try:
+        host = urlsplit(f"//{request.headers.get('host', 'localhost')}").hostname or ""
+        is_local = host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        is_local = False
+    if not is_local:
+        raise HTTPException(
+            403,
+            "Host: should be localhost or a loopback address while the lab has no tokens. "
+            "To share it, make one with `microjoule token create NAME --role admin`",
+        )
+
+
+def is_browsing(request: Request) -> bool:
+    wants_html = "text/html" in request.headers.get("accept", "")
+    return wants_html and not request.scope["path"].startswith(PREFIX)
+
+
+def _turned_away(request: Request, refusal: HTTPException) -> Response:
+    if refusal.status_code == 401 and is_browsing(request):
+        wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
+        query = urlencode({"next": wanted if request.method == "GET" else "/"})
+        return RedirectResponse(f"{SIGN_IN}?{query}", 303)
+    return problem(refusal.status_code, refusal.detail, headers=refusal.headers)

@@ -1,0 +1,50 @@
+"""From the form's texts to a job's request."""
+
+import re
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.datastructures import FormData
+
+from lab_server.sweep.request import JobRequest
+
+TEXTS = ("name", "mote", "bench", "source")
+CHOICES = ("ciphers", "modes", "operations", "optimize")
+NUMBER_LISTS = ("message_bytes", "header_bytes", "tag_bytes", "nonce_bytes", "supply_v", "clock_hz")
+NUMBERS = ("precision", "min_repeats", "window_s")
+
+BLANK = FormData(
+    [
+        ("mote", "telosb"),
+        ("ciphers", "aes128"),
+        ("operations", "encrypt"),
+        ("optimize", "size"),
+        ("message_bytes", "1, 17, 29"),
+    ]
+)
+
+
+def job_request(form: FormData) -> JobRequest:
+    texts = {name: str(form.get(name, "")).strip() for name in (*TEXTS, *NUMBER_LISTS, *NUMBERS)}
+    fields: dict[str, Any] = {
+        **{name: texts[name] for name in TEXTS},
+        **{name: form.getlist(name) for name in CHOICES},
+        **{name: [*map(_number, re.findall(r"[^\s,;]+", texts[name]))] for name in NUMBER_LISTS},
+        **{name: texts[name] and _number(texts[name]) for name in NUMBERS},
+    }
+    try:
+        return JobRequest.model_validate(
+            {name: value for name, value in fields.items() if value not in ("", [])}
+        )
+    except ValidationError as error:
+        errors = [{**each, "loc": ("form", *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(errors) from error
+
+
+def _number(text: str) -> float | str:
+    """What is no number stays text, for the error to show."""
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,88 @@
+"""The first page: send a job, and see the others."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import PlainTextResponse, RedirectResponse
+from sqlalchemy.orm import Session
+from starlette.datastructures import FormData
+
+from lab_server.api import jobs as api
+from lab_server.api.access import Caller
+from lab_server.api.algorithms import list_algorithms
+from lab_server.api.benches import list_benches
+from lab_server.api.common import DatabaseSession
+from lab_server.jobs import submission, sweeps
+from lab_server.storage.results import Id
+from lab_server.web.job_form import BLANK, job_request
+from lab_server.web.pages import REFUSALS, PageRoute, duration, explained, page
+
+JOBS_ON_A_PAGE = 20
+
+router = APIRouter(route_class=PageRoute)
+
+
+async def _form(request: Request) -> FormData:
+    return await request.form(max_files=0)
+
+
+Form = Annotated[FormData, Depends(_form)]
+
+
+def _home(
+    request: Request,
+    session: Session,
+    form: FormData,
+    refusal: Exception | None = None,
+    cursor: int | None = None,
+) -> Response:
+    status, errors = explained(request, refusal) if refusal else (200, [])
+    return page(
+        request,
+        "home.html",
+        status,
+        form=form,
+        errors=errors,
+        algorithms=list_algorithms().items,
+        benches=list_benches(session).items,
+        jobs=api.list_jobs(session, api.JobsQuery(limit=JOBS_ON_A_PAGE, cursor=cursor)),
+    )
+
+
+@router.get("/")
+def home(
+    request: Request, session: DatabaseSession, cursor: Annotated[Id | None, Query()] = None
+) -> Response:
+    return _home(request, session, BLANK, cursor=cursor)
+
+
+@router.post("/jobs")
+def submit_form(request: Request, session: DatabaseSession, caller: Caller, form: Form) -> Response:
+    try:
+        job = submission.submit(session, job_request(form), submitted_by=caller.name)
+    except REFUSALS as error:
+        return _home(request, session, form, error)
+    session.commit()
+    return RedirectResponse(f"/jobs/{job.id}", 303)
+
+
+@router.post("/jobs/estimate")
+def estimate_form(request: Request, session: DatabaseSession, form: Form) -> Response:
+    """A sentence, for the form to show as it is filled in."""
+    if not form.getlist("modes"):
+        return PlainTextResponse("Choose at least one mode.")
+    try:
+        plan = sweeps.plan(session, job_request(form))
+    except REFUSALS as error:
+        return PlainTextResponse("; ".join(explained(request, error)[1]))
+    runs = f"{len(plan.points)} run{'s' * (len(plan.points) > 1)}"
+    text = f"{runs}, about {duration(plan.estimated_seconds)} on a physical bench."
+    if plan.skipped:
+        text += f" {len(plan.skipped)} more cannot exist: {plan.skipped[0]['reason']}."
+    return PlainTextResponse(text)
+
+
+@router.post("/jobs/{job_id}/cancel")
+def cancel_form(job: api.ExistingJob, session: DatabaseSession, caller: Caller) -> Response:
+    api.cancel_job(job, session, caller)
+    return RedirectResponse(f"/jobs/{job.id}", 303)

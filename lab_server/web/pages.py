@@ -1,0 +1,88 @@
+"""What every page shares: its templates, its headers, and errors that a person can read."""
+
+import secrets
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from fastapi.routing import APIRoute
+from markupsafe import Markup
+from starlette.exceptions import HTTPException
+
+from lab_server.api.problems import field_errors
+from lab_server.errors import BusyError, RefusalError
+from lab_server.export.tables import Number
+from lab_server.roles import Role
+
+REFUSALS = (HTTPException, RequestValidationError, RefusalError, BusyError)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"
+
+
+def inline(svg: bytes) -> Markup:
+    """Only for a figure that Matplotlib drew, which has escaped the text in it."""
+    text = svg.decode()
+    return Markup(text[text.index("<svg") :])
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: "" if value is None else value,
+)
+_templates.filters |= {"duration": duration, "query": lambda pairs: urlencode(pairs, doseq=True)}
+_templates.tests["figure"] = lambda cell: isinstance(cell, Number)
+_templates.globals |= {"Role": Role, "Number": Number, "zip": zip}
+
+
+def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    nonce = secrets.token_urlsafe()
+    policy = (
+        f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'unsafe-inline'; "
+        "img-src data:; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; "
+        "base-uri 'none'"
+    )
+    html = _templates.get_template(template).render(nonce=nonce, user=request.state.user, **context)
+    return HTMLResponse(html, status, {"Content-Security-Policy": policy})
+
+
+def explained(request: Request, error: Exception) -> tuple[int, list[str]]:
+    """One of `REFUSALS`, as a status and sentences."""
+    if isinstance(error, HTTPException):
+        return error.status_code, [error.detail]
+    if isinstance(error, RequestValidationError | RefusalError):
+        return 422, [str(each) for each in field_errors(request, error)]
+    return 429, [str(error)]
+
+
+class PageRoute(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_readably(request: Request) -> Response:
+            try:
+                return await handle(_without_blanks(request))
+            except REFUSALS as error:
+                status, errors = explained(request, error)
+                return page(request, "error.html", status, errors=errors)
+
+        return handle_readably
+
+
+def _without_blanks(request: Request) -> Request:
+    """A form sends its empty fields too."""
+    given = [pair for pair in request.query_params.multi_items() if pair[1].strip()]
+    request.scope["query_string"] = urlencode(given).encode()
+    return Request(request.scope, request.receive)

@@ -1,0 +1,132 @@
+"""Pages of results: a job, some jobs side by side, and a run."""
+
+import math
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from sqlalchemy.orm import Session
+
+from lab_server.api.common import DatabaseSession, PathId
+from lab_server.api.comparisons import ComparisonQuery, list_comparisons
+from lab_server.api.exports import MAX_LAID_OUT_RUNS, ValueQuery
+from lab_server.api.jobs import ExistingJob
+from lab_server.api.runs import get_run
+from lab_server.errors import RefusalError
+from lab_server.export import layout
+from lab_server.export.charts import Chart
+from lab_server.export.comparison import LABELS, comparison_chart, heading, number
+from lab_server.storage import models
+from lab_server.web.pages import PageRoute, inline, page
+
+MAX_ROWS = 500
+FILTERS = (
+    "source",
+    "mote",
+    "cipher",
+    "mode",
+    "operation",
+    "message_bytes",
+    "tag_bytes",
+    "optimize",
+)
+
+router = APIRouter(route_class=PageRoute)
+
+
+def figures(chart: Chart) -> list[tuple[str, str]]:
+    """Each panel alone, so that they can flow with the window, and a description of it."""
+    from lab_server.export.figures import draw
+
+    return [
+        (
+            f"{panel.value_label}. {panel.title}",
+            inline(draw(replace(chart, panels=[panel], notes=()), "svg")),
+        )
+        for panel in chart.panels
+    ]
+
+
+def _results(session: Session, asked: ValueQuery) -> dict[str, Any]:
+    runs = asked.matching(session, MAX_LAID_OUT_RUNS)
+    labels = layout.varying(runs) or ["mode"]
+    try:
+        drawn, not_drawn = figures(comparison_chart(runs, asked.value)) if runs else [], None
+    except RefusalError as error:
+        drawn, not_drawn = (
+            [],
+            f"No chart: {error.field} {error}." if error.value else f"No chart: {error}.",
+        )
+    filters = asked.model_dump(exclude_defaults=True, exclude={"value"})
+    return {
+        "runs": runs[:MAX_ROWS],
+        "count": len(runs),
+        "labels": {name: heading(name) for name in labels},
+        "quantities": {name: text for name, text in LABELS.items() if layout.distinct(runs, name)},
+        "shared": layout.shared(runs, labels),
+        "source_notes": layout.source_notes(layout.distinct(runs, "source")),
+        "notes": [*layout.energy_notes(runs), *layout.warning_notes(runs)],
+        "figures": drawn,
+        "not_drawn": not_drawn,
+        "filters": filters,
+        "value": asked.value,
+        "choices": {
+            name: (heading(name), values)
+            for name in FILTERS
+            if len(values := layout.distinct(runs, name)) > 1 or name in filters
+        },
+        "shown": layout.shown,
+        "number": number,
+    }
+
+
+@router.get("/jobs/{job_id}")
+def job_page(request: Request, session: DatabaseSession, job: ExistingJob) -> Response:
+    reasons = [point["reason"] for point in job.skipped]
+    return page(
+        request,
+        "job.html",
+        job=job,
+        is_unfinished=job.status in models.UNFINISHED,
+        skipped={reason: reasons.count(reason) for reason in dict.fromkeys(reasons)},
+        **_results(session, ValueQuery(job=[job.id])),
+    )
+
+
+@router.get("/compare")
+def compare_page(
+    request: Request, session: DatabaseSession, asked: Annotated[ValueQuery, Query()]
+) -> Response:
+    results = _results(session, asked)
+    ratios = []
+    if len(set(asked.job)) == len(asked.job) == 2:
+        ratios = list_comparisons(session, ComparisonQuery(**results["filters"], by="job")).items
+    return page(
+        request, "compare.html", jobs=asked.job, ratios=ratios, phrase=layout.phrase, **results
+    )
+
+
+@router.get("/runs/{run_id}")
+def run_page(
+    request: Request,
+    session: DatabaseSession,
+    run_id: PathId,
+    repeat: Annotated[int, Query(ge=1)] = 1,
+) -> Response:
+    from lab_server.export.trace_figure import repeat_figure
+
+    run, stored = get_run(session, run_id), session.get_one(models.Run, run_id)
+    row = run.model_dump(exclude={"windows", "budget", "provenance"})
+    chosen = stored.windows[:repeat]
+    return page(
+        request,
+        "run.html",
+        run=run,
+        row=row,
+        title=layout.shared([row]),
+        source_notes=layout.source_notes([run.source]),
+        notes=layout.energy_notes([row]),
+        combined_uj=math.hypot(*(term.standard_uj for term in run.budget)),
+        repeat=len(chosen),
+        trace=inline(repeat_figure(chosen[-1], run.source)) if chosen else None,
+    )

@@ -1,0 +1,46 @@
+"""Signing in keeps a token in a cookie that no script can read."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from lab_server.api.access import COOKIE, SIGN_IN
+from lab_server.api.common import DatabaseSession
+from lab_server.storage.tokens import live_token
+from lab_server.web.pages import PageRoute, page
+
+COOKIE_LIFE_S = 30 * 24 * 3600
+OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+"""A browser would take //host and /\\host for another site."""
+
+router = APIRouter(route_class=PageRoute)
+
+
+@router.get(SIGN_IN)
+def sign_in_page(request: Request, then: Annotated[str, Query(alias="next")] = "/") -> Response:
+    return page(request, "sign_in.html", then=then, errors=[])
+
+
+@router.post(SIGN_IN)
+def sign_in(
+    request: Request,
+    session: DatabaseSession,
+    token: Annotated[str, Form()] = "",
+    then: Annotated[str, Form(alias="next")] = "/",
+) -> Response:
+    if not live_token(session, token.strip()):
+        errors = ["That token is unknown or revoked."]
+        return page(request, "sign_in.html", 401, then=then, errors=errors)
+    response = RedirectResponse(then if OWN_PATH.fullmatch(then) else "/", 303)
+    is_secure = request.url.scheme == "https"
+    response.set_cookie(COOKIE, token.strip(), COOKIE_LIFE_S, secure=is_secure, httponly=True)
+    return response
+
+
+@router.post("/sign-out")
+def sign_out() -> Response:
+    response = RedirectResponse(SIGN_IN, 303)
+    response.delete_cookie(COOKIE)
+    return response

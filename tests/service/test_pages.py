@@ -1,0 +1,134 @@
+"""The pages, in Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from sqlalchemy import text
+
+from tests.support.benches import bench_file, virtual_bench
+from tests.support.labs import Lab
+from tests.support.runs import AWKWARD_NAME
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(scope="module")
+def filled(new_database):
+    with Lab.serving(new_database()) as lab, virtual_bench("telosb") as virtual:
+        for name in (AWKWARD_NAME, "again"):
+            lab.runs(virtual, name=name, labels={"<b>": name}, message_bytes=[29, 1, 100])
+        yield lab
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a page runs a stranger's script, breaks its own, or leaves the lab."""
+    trouble = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on(
+            "console", lambda line: "Security Policy" in line.text and trouble.append(line.text)
+        )
+        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or trouble.append(sent.url))
+        yield page
+    assert trouble == []
+
+
+def test_a_job_is_sent_by_keyboard_and_followed_to_its_results(lab, page):
+    page.goto(lab.url)
+    page.get_by_label("Name").fill(AWKWARD_NAME)
+    page.get_by_label("eax", exact=True).press("Space")
+    expect(page.locator("output")).to_contain_text("3 runs, about")
+    page.get_by_label("Message bytes").fill("1 9999")
+    expect(page.locator("output")).to_contain_text("message_bytes: should be from 0 to 512")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("(got 9999)")
+    expect(page.get_by_label("Name")).to_have_value(AWKWARD_NAME)
+
+    page.get_by_label("Message bytes").fill("1, 29")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(f"Job 1: {AWKWARD_NAME}")
+    expect(page.locator("main")).to_contain_text("0 of 2 runs")
+    with virtual_bench("telosb") as virtual:
+        lab.work({"id": 1}, bench_file(virtual))
+    expect(page.locator("figure svg")).to_be_visible()
+    expect(page.locator(".banner")).to_contain_text("SIMULATED")
+
+
+def test_progress_and_requests_to_a_person_arrive_live_and_a_job_can_be_cancelled(lab, page):
+    lab.submit(message_bytes=[1, 2, 3])
+    page.goto(f"{lab.url}/jobs/1")
+    with lab.engine.begin() as connection:
+        connection.execute(text("UPDATE jobs SET runs_done = 2, waiting_for = 'lift the <mote>'"))
+    expect(page.get_by_role("status")).to_have_text("lift the <mote>")
+    expect(page.get_by_role("progressbar")).to_have_js_property("value", 2)
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".tag").first).to_have_text("cancelled")
+
+
+def test_jobs_are_compared_sorted_filtered_and_downloaded(filled, page):
+    page.goto(filled.url)
+    for job in (1, 2):
+        page.get_by_label(f"Compare job {job}").check()
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("figure")).to_contain_text("<script>alert(1)</script>")
+    expect(page.get_by_role("region", name="Ratios").locator("tbody tr")).to_have_count(3)
+
+    runs = page.get_by_role("region", name="Runs")
+    for order in (sorted, lambda values: sorted(values, reverse=True)):
+        runs.get_by_role("button", name="Energy").press("Enter")
+        shown = [float(text.split()[0]) for text in runs.get_by_text("±").all_inner_texts()]
+        assert (len(shown), shown) == (6, order(shown))
+
+    page.get_by_label("Message").select_option("29")
+    page.get_by_role("button", name="Apply").click()
+    expect(runs.locator("tbody tr")).to_have_count(2)
+    links = page.locator(".downloads a").all()
+    assert len(links) == 8
+    assert all(page.request.get(filled.url + link.get_attribute("href")).ok for link in links)
+    with page.expect_download() as download:
+        links[0].click()
+    assert len(download.value.path().read_text().splitlines()) == 3
+
+
+def test_a_run_shows_its_trace_budget_and_provenance(filled, page):
+    page.goto(f"{filled.url}/jobs/1")
+    expect(page.locator("main")).to_contain_text(f"<b>: {AWKWARD_NAME}")
+    page.get_by_role("region", name="Runs").get_by_role("link").first.click()
+    page.get_by_role("region", name="Repeats").get_by_role("link", name="3").click()
+    expect(page.locator("figure")).to_contain_text("Repeat 3 (simulated)")
+    for expected in ("Integrated", "supply_voltage", "34401A", "SIMULATED:"):
+        expect(page.locator("main")).to_contain_text(expected)
+
+
+@pytest.mark.parametrize("path", ["/", "/compare?job=1&job=2", "/runs/1", "/jobs/9"])
+def test_no_page_is_wider_than_a_phone(filled, page, path):
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto(filled.url + path)
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    expect(page.locator("h1")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_signing_in_and_out(lab, page):
+    token = lab.token("<reader>", "read")
+    page.goto(f"{lab.url}/compare?mode=eax")
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(f"{lab.url}/compare?mode=eax")
+    expect(page.locator("header")).to_contain_text("<reader> (read)")
+    page.get_by_role("link", name="Jobs").click()
+    expect(page.get_by_role("heading", name="Benches")).to_be_visible()
+    expect(page.get_by_role("button", name="Submit")).to_have_count(0)
+    page.get_by_role("button", name="Sign out").click()
+    page.goto(lab.url)
+    expect(page.locator("h1")).to_have_text("Sign in")
