@@ -12,6 +12,8 @@ from grafana_foundation_sdk.models.dashboard import Dashboard
 from dashboards import frame, panels
 from dashboards.sql import ALGORITHM, ENERGY_COLUMNS, among, filtered, rounded, significant
 
+MAX_RUNS = 5000
+"""A panel reads only the newest that match, so that it is as quick in a lab of any size."""
 MAX_BARS, MAX_POINTS, MAX_ROWS = 40, 200, 1000
 
 # For each condition of a run: how a label words it, and among which runs it has to vary for that.
@@ -40,8 +42,12 @@ FILTERS = f"""
     AND {filtered("mote")} AND {filtered("cipher")} AND {filtered("mode")}
     AND {filtered("optimize")} AND {_size("header_bytes")} AND {_size("tag_bytes")}
 """
-OPERATION = "coalesce(operation, 'other')"
-EVERY_SIZE = f"{FILTERS} AND {among(OPERATION, 'operation')}"
+OTHER = "'other'"
+"""The operation of a run that has none, such as an imported trace."""
+EVERY_SIZE = f"""
+    {FILTERS} AND ({among("operation", "operation")}
+        OR operation IS NULL AND {among(OTHER, "operation")})
+"""
 CHOSEN = f"{EVERY_SIZE} AND {_size('message_bytes')}"
 
 
@@ -54,14 +60,14 @@ def _shown(where: str, limit: int, order: str = "energy_uj", axis: str = "") -> 
         if column != axis
     )
     return f"""
-        WITH newest AS (
-            SELECT max(run_id) AS run_id FROM run_results WHERE {where} GROUP BY {CASE_KEY}
-        ), kept AS (
-            SELECT * FROM run_results JOIN newest USING (run_id)
-            ORDER BY {order}, run_id LIMIT {limit}
+        WITH recent AS (
+            SELECT * FROM run_results WHERE {where} ORDER BY run_id DESC LIMIT {MAX_RUNS}
+        ), newest AS (
+            SELECT DISTINCT ON ({CASE_KEY}) * FROM recent ORDER BY {CASE_KEY}, run_id DESC
         ), shown AS (
             SELECT *, concat_ws(', ', {ALGORITHM}, CASE mode WHEN 'ecb' THEN 'one block' END,
-            {parts}) AS label FROM kept
+            {parts}) AS label
+            FROM newest ORDER BY {order}, run_id LIMIT {limit}
         )
     """
 
@@ -112,11 +118,12 @@ def _energy_against(name: str, column: str) -> xychart.Panel:
 
 
 NOTICE = f"""
-    WITH cases AS (SELECT source FROM run_results WHERE {EVERY_SIZE} GROUP BY source, {CASE_KEY})
-    SELECT {frame.SOURCE_NOTE} || ' Cases that match, of every message size: ' || count(*) || '.'
-        || CASE WHEN count(*) > {MAX_BARS} THEN ' Narrow the filters to see them all.' ELSE '' END
-        AS "Note"
-    FROM cases GROUP BY source
+    SELECT {frame.SOURCE_NOTE} || ' Runs that match, of every operation and message size: '
+        || count(*) || CASE
+            WHEN count(*) <= {MAX_RUNS} THEN '.'
+            ELSE '. A panel reads only the newest {MAX_RUNS} of its own: narrow the filters.'
+        END AS "Note"
+    FROM run_results WHERE {FILTERS} GROUP BY source
 """
 
 RUNS = f"""
@@ -147,8 +154,9 @@ def build() -> Dashboard:
         FROM job_summaries WHERE {SOURCE} AND runs_done > 0 ORDER BY job_id DESC
     """
     operations = f"""
-        SELECT {OPERATION} FROM run_results WHERE {SOURCE} AND {OPERATION} <> 'setup'
-        GROUP BY 1 ORDER BY {OPERATION} <> 'encrypt', 1
+        SELECT coalesce(operation, {OTHER}) FROM run_results
+        WHERE {SOURCE} AND operation IS DISTINCT FROM 'setup'
+        GROUP BY operation ORDER BY operation <> 'encrypt', operation
     """
     variables = [
         frame.source(),

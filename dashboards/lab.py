@@ -33,7 +33,7 @@ FAILURES = f"""
 
 # Idle current depends on the mote and its voltage, so a series mixes neither.
 IDLE_CURRENT = """
-    WITH means AS (
+    WITH means AS MATERIALIZED (
         SELECT
             date_bin(
                 greatest(($__timeTo()::timestamptz - $__timeFrom()) / 200, '1 s'),

@@ -9,7 +9,7 @@ from dashboards.sql import ALGORITHM, ENERGY_COLUMNS, among, chosen, significant
 THIS_RUN = f"""
     run_id = (
         SELECT CASE
-            WHEN typed = '' THEN (SELECT max(run_id) FROM run_results)
+            WHEN typed = '' THEN (SELECT run_id FROM run_results ORDER BY 1 DESC LIMIT 1)
             WHEN typed ~ '^[0-9]+$' AND length(typed) < 19 THEN typed::bigint
         END
         FROM btrim(array_to_string({chosen("run")}, ',')) AS typed
