@@ -52,7 +52,7 @@ def _find(session: Session, run_id: int) -> models.Run:
 def list_runs(session: DatabaseSession, asked: Annotated[RunsQuery, Query()]) -> Page[RunResult]:
     """Oldest first."""
     query = asked.query().where(RUN_RESULTS.c.run_id > (asked.cursor or 0)).limit(asked.limit + 1)
-    runs = [RunResult.model_validate(row) for row in session.execute(query).mappings()]
+    runs = [RunResult.model_validate(row._asdict()) for row in session.execute(query)]
     return page(runs, asked, lambda run: run.run_id)
 
 

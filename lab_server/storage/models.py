@@ -124,6 +124,7 @@ class Run(Base):
         UniqueConstraint("job_id", "point"),
         CheckConstraint("source IN ('measured', 'simulated', 'imported')", "source"),
         CheckConstraint("(energy_uj IS NULL) = (energy_u95_uj IS NULL)", "energy_has_interval"),
+        Index("runs_by_algorithm", "mode", "cipher"),
     )
 
     id: Mapped[int] = mapped_column(BigInteger, Identity(), primary_key=True)

@@ -6,6 +6,8 @@ revision = "0007"
 down_revision = "0006"
 
 SCHEMA = """
+CREATE INDEX runs_by_algorithm ON runs (mode, cipher);
+
 CREATE VIEW job_summaries AS
 SELECT
     id AS job_id, name AS job_name, kind, status, source, mote, bench,
