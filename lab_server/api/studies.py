@@ -7,6 +7,7 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Respon
 from pydantic import BaseModel, ConfigDict, Field
 
 from instruments.bench_file import BenchName
+from lab_server.api.access import Caller
 from lab_server.api.common import DatabaseSession, Page
 from lab_server.api.files import attachment, chunks, file_route
 from lab_server.api.job_views import Job, described
@@ -102,11 +103,14 @@ def list_studies() -> Page[Study]:
 def submit_study_jobs(
     study: ExistingStudy,
     session: DatabaseSession,
+    caller: Caller,
     asked: Annotated[StudyRequest | None, Body()] = None,
 ) -> Page[Job]:
     """Queues all of the study's jobs, or none."""
     asked = asked or StudyRequest()
-    jobs = described(session, submit_study(session, study, asked.source, asked.benches))
+    jobs = described(
+        session, submit_study(session, study, asked.source, asked.benches, caller.name)
+    )
     session.commit()
     return Page(items=jobs)
 

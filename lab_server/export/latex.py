@@ -1,6 +1,5 @@
 """Tables for pdflatex, with booktabs and siunitx and nothing else."""
 
-import itertools
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -118,8 +117,8 @@ def _pages(table: Table, columns: Sequence[int]) -> list[list[int]]:
 
 
 def _column_sets(table: Table, widths: Sequence[int]) -> list[list[int]]:
-    """Each repeats the leading columns of text, which name the rows."""
-    labels = list(itertools.takewhile(lambda index: not table.numbers(index), range(len(widths))))
+    """Each repeats the columns that name the rows."""
+    labels = range(table.label_count())
     sets = [list(labels)]
     for index in range(len(labels), len(widths)):
         needed = sum(min(widths[each], PROSE_CHARACTERS) + 2 for each in [*sets[-1], index])

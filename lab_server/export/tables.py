@@ -62,6 +62,10 @@ class Table:
     def numbers(self, column: int) -> list[Number]:
         return [cell for row in self.rows if isinstance(cell := row[column], Number)]
 
+    def label_count(self) -> int:
+        """Of the leading columns of text, which name the rows."""
+        return next((at for at in range(len(self.columns)) if self.numbers(at)), len(self.columns))
+
 
 def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)

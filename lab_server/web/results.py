@@ -100,10 +100,11 @@ def compare_page(
     results = _results(session, asked)
     ratios = []
     if len(set(asked.job)) == len(asked.job) == 2:
-        ratios = list_comparisons(session, ComparisonQuery(**results["filters"], by="job")).items
-    return page(
-        request, "compare.html", jobs=asked.job, ratios=ratios, phrase=layout.phrase, **results
-    )
+        found = list_comparisons(session, ComparisonQuery(**results["filters"], by="job")).items
+        for each in found:
+            apart = [name for name in results["labels"] if name in each.point]
+            ratios.append((layout.phrase(each.point, apart or each.point), each))
+    return page(request, "compare.html", jobs=asked.job, ratios=ratios, **results)
 
 
 @router.get("/runs/{run_id}")

@@ -19,6 +19,7 @@ WRITES = {
     "POST /jobs": "submit",
     "POST /jobs/estimate": "submit",
     "POST /jobs/0/cancel": "submit",
+    "POST /studies/0/jobs": "submit",
     "POST /api/v1/jobs": "submit",
     "POST /api/v1/jobs/0/cancel": "submit",
     "POST /api/v1/studies/0/jobs": "submit",

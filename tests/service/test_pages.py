@@ -69,7 +69,8 @@ def test_progress_and_requests_to_a_person_arrive_live_and_a_job_can_be_cancelle
     page.goto(f"{lab.url}/jobs/1")
     with lab.engine.begin() as connection:
         connection.execute(text("UPDATE jobs SET runs_done = 2, waiting_for = 'lift the <mote>'"))
-    expect(page.get_by_role("status")).to_have_text("lift the <mote>")
+    expect(page.get_by_role("status")).to_contain_text("lift the <mote>")
+    expect(page.get_by_role("status")).to_contain_text(lab.get("/jobs/1")["blocked"])
     expect(page.get_by_role("progressbar")).to_have_js_property("value", 2)
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".tag").first).to_have_text("cancelled")
@@ -117,6 +118,16 @@ def test_no_page_is_wider_than_a_phone(filled, page, path):
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     expect(page.locator("h1")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_a_study_is_started_and_reports_when_its_jobs_end(lab, page):
+    page.goto(f"{lab.url}/studies")
+    page.locator('a[href="/studies/bauer2009"]').click()
+    page.get_by_role("button", name="Run it").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    with lab.engine.begin() as connection:
+        connection.execute(text("UPDATE jobs SET status = 'cancelled'"))
+    expect(page.get_by_role("region", name="conclusions")).to_contain_text("No result")
 
 
 def test_signing_in_and_out(lab, page):

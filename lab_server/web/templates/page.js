@@ -14,6 +14,12 @@ for (const form of document.querySelectorAll("[data-estimate]")) {
   estimate();
 }
 
+function outlook(job) {
+  if (!job.queue_position) return "";
+  const start = job.expected_start_at && new Date(job.expected_start_at).toLocaleString();
+  return `It is number ${job.queue_position} in the queue${start ? `, due at ${start}` : ""}.`;
+}
+
 for (const view of document.querySelectorAll("[data-follow]")) {
   const events = new EventSource(view.dataset.follow);
   events.onmessage = ({ data }) => {
@@ -25,6 +31,7 @@ for (const view of document.querySelectorAll("[data-follow]")) {
     for (const each of view.querySelectorAll("[data-field]")) {
       each.textContent = job[each.dataset.field] ?? "";
     }
+    view.querySelector("[data-outlook]").textContent = outlook(job);
     Object.assign(view.querySelector("progress"), { max: job.runs_total, value: job.runs_done });
   };
 }
