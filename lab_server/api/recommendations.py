@@ -1,5 +1,20 @@
 """Which mode to use."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from lab_server.api.common import DatabaseSession
+from lab_server.recommend.answer import Recommendation
+from lab_server.recommend.needs import Needs
+from lab_server.recommend.ranking import recommend
 
 router = APIRouter(tags=["recommendations"])
+
+
+@router.get("/recommendations")
+def get_recommendation(
+    session: DatabaseSession, needs: Annotated[Needs, Query()]
+) -> Recommendation:
+    """Ranks the stored results by the energy that they add to a packet. It submits nothing."""
+    return recommend(session, needs)

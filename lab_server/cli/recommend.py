@@ -1,5 +1,160 @@
 """Which mode to use."""
 
+import json
+import sys
+from collections import defaultdict
+from typing import Annotated, Any
+
 import typer
 
+from lab_server.cli.client import Client, Json
+from lab_server.cli.display import print_table, wait_for
+from lab_server.cli.jobs import require_success
+from lab_server.export.tables import Number, printable
+
 commands = typer.Typer()
+
+
+def _option(panel: str, text: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **options)
+
+
+def _traffic(text: str, *names: str, **options: Any) -> Any:
+    return _option("Traffic", text, *names, **options)
+
+
+def _limit(text: str, *names: str) -> Any:
+    return _option("Limits", text, *names)
+
+
+def _runs(text: str) -> Any:
+    return _option("Which runs", text)
+
+
+@commands.command()
+def recommend(
+    context: typer.Context,
+    mote: Annotated[str, typer.Option(help="micaz or telosb.")],
+    message_bytes: Annotated[
+        list[str] | None,
+        _traffic("The mix, as in 12:9,60:1; 29 by default.", metavar="SIZE[:WEIGHT],..."),
+    ] = None,
+    header_bytes: Annotated[int | None, _traffic("8 by default; 0 if none is needed.")] = None,
+    tag_bytes: Annotated[int | None, _traffic("The least that will do; 4 by default.")] = None,
+    packets_per_key: Annotated[int | None, _traffic("10000 by default.")] = None,
+    packets_per_hour: Annotated[float | None, _traffic("60 by default.")] = None,
+    role: Annotated[str | None, _traffic("send, receive, or by default both.")] = None,
+    send_nonce: Annotated[bool, _traffic("The nonce goes on the air.", "--send-nonce")] = False,
+    battery_mah: Annotated[float | None, _traffic("2500 by default.")] = None,
+    protection: Annotated[str | None, _limit("mac, encryption, or by default aead.")] = None,
+    max_rom_bytes: Annotated[int | None, _limit("The algorithm's own.")] = None,
+    max_ram_bytes: Annotated[int | None, _limit("With the stack.")] = None,
+    min_key_bits: Annotated[int | None, _limit("112 leaves Skipjack and CURUPIRA-2 out.")] = None,
+    allow_broken: Annotated[bool, _limit("Such as OCB2.", "--allow-broken")] = False,
+    allow_reconstructed: Annotated[
+        bool, _limit("Such as CCFB+H.", "--allow-reconstructed")
+    ] = False,
+    cipher: Annotated[list[str] | None, _limit("Only this one; repeatable.")] = None,
+    mode: Annotated[list[str] | None, _limit("Only this one; repeatable.")] = None,
+    source: Annotated[str | None, _runs("measured or simulated; by default, as a job's.")] = None,
+    bench: Annotated[str | None, _runs("Only this bench's.")] = None,
+    supply_v: Annotated[float | None, _runs("3.0 by default.")] = None,
+    clock_hz: Annotated[int | None, _runs("By default, the board's own.")] = None,
+    measure: Annotated[
+        bool, typer.Option("--measure", help="Submit the missing runs first, and wait for them.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the lab's answer.")] = False,
+) -> None:
+    """Rank ciphers and modes by the energy that they add to your packets."""
+    query = {
+        name: given
+        for name, given in context.params.items()
+        if given is not None and name not in ("measure", "as_json")
+    } | _mix(message_bytes or [])
+    client, jobs = Client(), []
+    answer = client.call("GET", "/recommendations", params=query)
+    if measure and answer["jobs"]:
+        jobs = [client.call("POST", "/jobs", json=job) for job in answer["jobs"]]
+        runs = sum(job["runs_total"] for job in jobs)
+        ids = ", ".join(str(job["id"]) for job in jobs)
+        print(f"Jobs {ids}: {runs} runs, {answer['source']}", file=sys.stderr)
+        jobs = wait_for(client, jobs)
+        answer = client.call("GET", "/recommendations", params=query)
+    if as_json:
+        print(json.dumps(answer, indent=2))
+    else:
+        _print_ranking(answer)
+        _print_exclusions(answer)
+        print("", *map(printable, answer["notes"]), sep="\n")
+    for job in jobs:
+        require_success(job)
+
+
+def _mix(written: list[str]) -> dict[str, list[str]]:
+    parts = [part.partition(":") for text in written for part in text.split(",")]
+    return {
+        "message_bytes": [size.strip() for size, _, _ in parts],
+        "weight": [weight.strip() if colon else "1" for _, colon, weight in parts],
+    }
+
+
+def _name(choice: Json) -> str:
+    return " over ".join(filter(None, (choice["mode"], choice["cipher"])))
+
+
+def _print_ranking(answer: Json) -> None:
+    print("{source}, {mote}, {supply_v:g} V, {clock_hz} Hz".format(**answer))
+    if not answer["items"]:
+        print("Nothing can be ranked.")
+        return
+    columns = ["", "algorithm", "µJ a packet", "CPU", "set-up", "radio", "days", "ROM", "RAM"]
+    items = answer["items"]
+    print_table([*columns, "ties"], (_row(item, items) for item in items), left=2)
+    days = answer["unprotected_battery_days"]
+    print(f"RAM includes the stack. With no cryptography the battery would last {days:.1f} days.")
+    print(printable(f"Security of the first. {answer['items'][0]['security']}"))
+    for item in answer["items"]:
+        if item["warnings"]:
+            print(printable(f"Warning for {_name(item)}: {', '.join(item['warnings'])}"))
+
+
+def _label(item: Json, items: list[Json]) -> str:
+    """Its name, and whatever else sets it apart."""
+    namesakes = [other for other in items if _name(other) == _name(item)]
+    details = [
+        phrase.format(item[field])
+        for field, phrase, others in (
+            ("optimize", "for {}", items),
+            ("tag_bytes", "tag {}", items),
+            ("nonce_bytes", "nonce {}", namesakes),
+        )
+        if item[field] is not None and any(other[field] != item[field] for other in others)
+    ]
+    return ", ".join([_name(item), *details])
+
+
+def _row(item: Json, items: list[Json]) -> list[object]:
+    return [
+        item["rank"],
+        _label(item, items),
+        Number(item["energy_uj"], item["energy_u95_uj"]),
+        *(f"{item[name]:.2f}" for name in ("computation_uj", "setup_uj", "modelled_radio_uj")),
+        f"{item['battery_days']:.1f}",
+        item["rom_bytes"],
+        item["ram_bytes"] + item["stack_bytes"],
+        ", ".join(map(str, item["tied_with"])),
+    ]
+
+
+def _print_exclusions(answer: Json) -> None:
+    """One line for each reason, with all that it applies to."""
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    for choice in answer["excluded"]:
+        names["; ".join(reason["message"] for reason in choice["reasons"])][_name(choice)] = None
+    if names:
+        print("\nLeft out:")
+    for reasons, affected in names.items():
+        print(printable(f"  {', '.join(affected)}: {reasons}"))
+    if answer["jobs"]:
+        print("\nTo supply the missing runs, add --measure, or submit:")
+        print(*map(json.dumps, answer["jobs"]), sep="\n")

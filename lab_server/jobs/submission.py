@@ -33,7 +33,7 @@ def submit(
         name=request.name,
         kind=kind,
         mote=request.mote,
-        source=_source(session, request),
+        source=source_of(session, request),
         bench=request.bench,
         request=request.model_dump(),
         points=plan.points,
@@ -64,7 +64,7 @@ def _submitted(
     return job
 
 
-def _source(session: Session, request: Request) -> str:
+def source_of(session: Session, request: Request) -> str:
     """No job lands on a virtual bench unasked while the lab knows a physical one."""
     if request.mote == HOST:
         if request.bench is not None and not session.get(Bench, request.bench):

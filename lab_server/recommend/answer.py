@@ -1,0 +1,74 @@
+"""What a recommendation says."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from lab_server.sweep.fields import Optimize, Source
+
+ReasonCode = Literal[
+    "protection",
+    "header",
+    "unsupported",
+    "broken",
+    "reconstructed",
+    "key",
+    "nonce",
+    "rom",
+    "ram",
+    "too_slow",
+    "missing_runs",
+]
+
+
+class Choice(BaseModel):
+    """Named as a job would name it."""
+
+    cipher: str | None
+    mode: str
+    optimize: Optimize
+    nonce_bytes: int | None
+    tag_bytes: int | None
+
+
+class Ranked(Choice):
+    rank: int
+    tied_with: list[int] = Field(description="The ranks whose energy cannot be told from this.")
+    energy_uj: float = Field(description="Per packet: the sum of the next three.")
+    computation_uj: float
+    setup_uj: float = Field(description="One packet's share of the key's set-up.")
+    modelled_radio_uj: float = Field(description="Of the bytes added, from the data sheet.")
+    energy_u95_uj: float = Field(description="It does not cover the radio's model.")
+    added_bytes: float = Field(description="Tag, padding and any nonce, for the mean packet.")
+    time_ms: float
+    battery_days: float
+    rom_bytes: int
+    ram_bytes: int
+    stack_bytes: int
+    security: str = Field(description="What is known against the cipher and the mode.")
+    warnings: list[str]
+    run_ids: list[int]
+
+
+class Reason(BaseModel):
+    code: ReasonCode
+    message: str
+
+
+class Excluded(Choice):
+    reasons: list[Reason]
+
+
+class Recommendation(BaseModel):
+    mote: str
+    source: Source
+    supply_v: float
+    clock_hz: int
+    items: list[Ranked] = Field(description="Cheapest first.")
+    next: None = None
+    excluded: list[Excluded]
+    jobs: list[dict[str, Any]] = Field(
+        description="Bodies for `POST /jobs` that would supply every missing run."
+    )
+    unprotected_battery_days: float | None = Field(description="With no cryptography at all.")
+    notes: list[str] = Field(description="To be shown with the ranking.")

@@ -1,0 +1,155 @@
+"""The builds that are in the running, and the runs that each is judged by."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from lab_server.catalogue import CIPHERS, MODES, Algorithm
+from lab_server.catalogue.entries import FAST, PORTABLE, Entry, Variant
+from lab_server.errors import RefusalError
+from lab_server.recommend.answer import Choice
+from lab_server.recommend.needs import Needs
+from lab_server.sweep.fields import OperationName, Optimize
+
+USUAL_CIPHERS = ("aes128", "skipjack")
+"""A mode is tried over the first that it is defined on."""
+
+
+class Build(NamedTuple):
+    """One spelling for each variant, so that `:fast` and what it stands for are the same."""
+
+    cipher: str | None
+    mode: str
+    optimize: Optimize
+
+
+class Work(NamedTuple):
+    operation: OperationName
+    tag_bytes: int | None = None
+    nonce_bytes: int | None = None
+    header_bytes: int | None = None
+    message_bytes: int | None = None
+
+
+SETUP = Work("setup")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    needs: Needs
+    build: Build
+    algorithm: Algorithm
+    nonce_bytes: int | None = None
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(
+            **self.build._asdict(), nonce_bytes=self.nonce_bytes, tag_bytes=self.tag_bytes
+        )
+
+    @property
+    def tag_bytes(self) -> int | None:
+        """A mode that cannot cut its tag so short competes with a longer one, and pays for it."""
+        allowed = self.algorithm.sizes().tag
+        if not allowed:
+            return None
+        asked = self.needs.tag_bytes
+        return min((size for size in allowed if size >= asked), default=asked)
+
+    @property
+    def default_nonce_bytes(self) -> int | None:
+        return self.algorithm.sizes(self.tag_bytes).default_nonce
+
+    def work(self, operation: OperationName, message_bytes: int) -> Work:
+        """A MAC has no header of its own, and covers one as the start of its message."""
+        header_bytes = self.needs.header_bytes
+        return Work(
+            operation,
+            self.tag_bytes,
+            self.nonce_bytes,
+            header_bytes if self.algorithm.sizes().header else None,
+            message_bytes + header_bytes * (self.algorithm.mode.kind == "mac"),
+        )
+
+    @property
+    def packet_work(self) -> dict[Work, float]:
+        """With how often the mean packet needs each."""
+        return {
+            self.work(operation, size): share
+            for operation in self.needs.operations
+            for size, share in self.needs.shares.items()
+        }
+
+    @property
+    def all_work(self) -> list[Work]:
+        return [SETUP, *self.packet_work]
+
+    def for_each_nonce(self, stored: Iterable[Work]) -> list["Candidate"]:
+        """Each size of nonce that these packets were measured with, or else the mode's own."""
+        wanted = {work._replace(nonce_bytes=None) for work in self.packet_work}
+        sizes = {work.nonce_bytes for work in stored if work._replace(nonce_bytes=None) in wanted}
+        return [
+            replace(self, nonce_bytes=size)
+            for size in sorted(sizes, key=lambda size: size or 0) or [self.default_nonce_bytes]
+        ]
+
+
+def spelling(name: str, variant: str) -> str:
+    return name if variant == PORTABLE else f"{name}:{variant}"
+
+
+def contenders(needs: Needs, stored: Mapping[Build, Algorithm]) -> dict[Build, Algorithm]:
+    """What has been measured, and each mode's quickest build whether it has been or not: the best
+    of whatever happens to be stored would otherwise pass for the best there is."""
+    ciphers = [algorithm.cipher for algorithm in stored.values() if algorithm.cipher]
+    _check_names("cipher", needs.cipher, [*CIPHERS.values(), *ciphers])
+    _check_names("mode", needs.mode, [*MODES.values(), *(each.mode for each in stored.values())])
+
+    found = {build: each for build, each in stored.items() if _is_asked_for(needs, each)}
+    pairs = {(build.cipher, build.mode) for build in found}
+    for algorithm in _quickest(needs):
+        *cipher, mode = (spelling(entry.name, each.name) for entry, each in algorithm.parts)
+        build = Build(cipher[0] if cipher else None, mode, "size")
+        if (build.cipher, build.mode) not in pairs:
+            found[build] = algorithm
+    return found
+
+
+def _is_asked_for(needs: Needs, algorithm: Algorithm) -> bool:
+    """`cipher` says nothing about a mode that takes none."""
+
+    def matches(entry: Entry, variant: Variant, asked: list[str]) -> bool:
+        spellings = {entry.name, f"{entry.name}:{variant.name}"}
+        if variant.name == entry.variant(FAST, needs.mote).name:
+            spellings.add(f"{entry.name}:{FAST}")
+        return not asked or not spellings.isdisjoint(asked)
+
+    filters = (needs.mode, needs.cipher)
+    return all(
+        matches(*part, asked) for part, asked in zip(algorithm.parts[::-1], filters, strict=False)
+    )
+
+
+def _quickest(needs: Needs) -> Iterator[Algorithm]:
+    for mode in _built_in(needs.mode or MODES, MODES):
+        entry = MODES[mode.partition(":")[0]]
+        usual = [name for name in USUAL_CIPHERS if not entry.objection(CIPHERS[name])]
+        ciphers = _built_in(needs.cipher or usual[:1], CIPHERS)
+        for cipher in ciphers if entry.needs_cipher else [None]:
+            yield Algorithm.named(cipher, mode, needs.mote)
+
+
+def _built_in(names: Iterable[str], catalogue: Mapping[str, Entry]) -> list[str]:
+    """A plain name stands for its quickest variant."""
+    spellings = (name if ":" in name else f"{name}:{FAST}" for name in names)
+    return [each for each in spellings if each.partition(":")[0] in catalogue]
+
+
+def _check_names(field: str, asked: list[str], entries: list[Entry]) -> None:
+    """A misspelt name would otherwise drop out of the ranking unnoticed."""
+    for name in asked:
+        alike = [entry for entry in entries if entry.name == name.partition(":")[0]]
+        allowed = [each for entry in alike for each in entry.spellings]
+        if name not in allowed:
+            listed = ", ".join(dict.fromkeys(allowed or [entry.name for entry in entries]))
+            raise RefusalError(field, name, f"should be one of {listed}")

@@ -1,0 +1,97 @@
+"""The stored runs that bear on a question."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, func, or_, select
+from sqlalchemy.orm import Session
+
+from lab_server.analysis.comparison import Observation
+from lab_server.build.elf import Footprint
+from lab_server.catalogue import Algorithm
+from lab_server.recommend.candidates import Build, Work, spelling
+from lab_server.recommend.needs import Needs
+from lab_server.storage.models import Run
+from lab_server.storage.observations import observations
+from lab_server.storage.results import RunFilter, RunResult
+
+BUILD = (Run.cipher, Run.cipher_variant, Run.mode, Run.mode_variant, Run.optimize)
+WORK = tuple(getattr(Run, name) for name in Work._fields)
+CONDITIONS = (Run.source, Run.supply_v, Run.clock_hz)
+
+Measured = tuple[RunResult, Observation]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    algorithms: dict[Build, Algorithm]
+    """All that have a run on this mote, at any size and under any conditions."""
+    footprints: dict[Build, Footprint]
+    run_ids: dict[Build, dict[Work, int]]
+    """The latest of each, under the conditions that were asked for."""
+    elsewhere: Counter[tuple[str, float, int]]
+    """How many runs there are of each other source, voltage and clock."""
+
+
+def gather(session: Session, needs: Needs) -> Evidence:
+    """`needs` has its source and its clock filled in."""
+    conditions = (needs.source, needs.supply_v, needs.clock_hz)
+    footprints: dict[Build, Footprint] = {}
+    elsewhere: Counter[tuple[str, float, int]] = Counter()
+    for row in _latest(session, _usable(needs), *CONDITIONS, Run.rom_bytes, Run.ram_bytes):
+        footprints[_build(row)] = Footprint(row.rom_bytes, row.ram_bytes)
+        if (own := (row.source, row.supply_v, row.clock_hz)) != conditions:
+            elsewhere[own] += row.runs
+
+    sizes = [*needs.shares, *(size + needs.header_bytes for size in needs.shares)]
+    wanted = [
+        *_usable(needs),
+        *(column == value for column, value in zip(CONDITIONS, conditions, strict=True)),
+        or_(Run.message_bytes.in_(sizes), Run.operation == "setup"),
+    ]
+    run_ids: dict[Build, dict[Work, int]] = defaultdict(dict)
+    for row in _latest(session, wanted, *WORK):
+        run_ids[_build(row)][Work(*(getattr(row, name) for name in Work._fields))] = row.run_id
+    return Evidence(_algorithms(session, needs.mote, footprints), footprints, run_ids, elsewhere)
+
+
+def measured(session: Session, run_ids: list[int]) -> dict[int, Measured]:
+    found = observations(session, RunFilter(run=run_ids), len(run_ids)) if run_ids else []
+    return {run.run_id: (run, observation) for run, observation in found}
+
+
+def _usable(needs: Needs) -> list[ColumnElement[bool]]:
+    return [
+        Run.mote == needs.mote,
+        *([Run.bench == needs.bench] if needs.bench else []),
+        Run.optimize.is_not(None),  # which only an algorithm that the lab built has
+        Run.cycles > 0,
+        Run.energy_uj > 0,
+    ]
+
+
+def _latest(session: Session, wanted: list[ColumnElement[bool]], *columns: Any) -> list[Row[Any]]:
+    """For each build and each value of `columns`, oldest first."""
+    latest = func.max(Run.id).label("run_id")
+    query = select(*BUILD, *columns, latest, func.count().label("runs")).where(*wanted)
+    return list(session.execute(query.group_by(*BUILD, *columns).order_by(latest)))
+
+
+def _build(row: Row[Any]) -> Build:
+    return Build(
+        row.cipher and spelling(row.cipher.partition(":")[0], row.cipher_variant),
+        spelling(row.mode.partition(":")[0], row.mode_variant),
+        row.optimize,
+    )
+
+
+def _algorithms(session: Session, mote: str, builds: Iterable[Build]) -> dict[Build, Algorithm]:
+    """One that the lab can no longer build is left out."""
+    found = {}
+    for build in builds:
+        with suppress(KeyError, StopIteration):
+            found[build] = Algorithm.named(build.cipher, build.mode, mote)
+    return found
