@@ -157,8 +157,11 @@ class BenchFile(Section):
 
 
 def read_text(path: Path) -> str:
+    return decode_text(path.read_bytes())
+
+
+def decode_text(data: bytes) -> str:
     """As editors save it: UTF-8 with or without a mark, UTF-16, or failing those Latin-1."""
-    data = path.read_bytes()
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
     try:
