@@ -29,7 +29,7 @@ class Client:
                 method,
                 f"{self.url}/api/v1{path}",
                 headers=headers,
-                timeout=60,
+                timeout=options.pop("timeout", 60),
                 trust_env=not self._is_our_own,  # no proxy between us and a lab that we started
                 **options,
             ) as response:
