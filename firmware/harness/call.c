@@ -30,7 +30,9 @@ static void encrypt(struct packet *packet)
     if (MODE_IS_MAC) {
         memcpy(output, packet->input, size);
     }
-    memcpy(output + size, packet->tag, packet->tag_bytes);
+    if (!MODE_APPENDS_TAG) {
+        memcpy(output + size, packet->tag, packet->tag_bytes);
+    }
     link_reply(STATUS_OK, output, size + packet->tag_bytes);
 }
 
@@ -73,6 +75,9 @@ void call_mode(const struct workload *sizes)
     if (packet.message_bytes > packet.input_bytes) {
         link_reply(STATUS_BAD_REQUEST, NULL, 0);
         return;
+    }
+    if (MODE_APPENDS_TAG) {
+        packet.tag = memmove(input + packet.input_bytes, packet.tag, packet.tag_bytes);
     }
     mode_setup(&mode_state, key);
     (sizes->operation == OPERATION_DECRYPT ? decrypt : encrypt)(&packet);

@@ -12,8 +12,9 @@ enum {
     ARENA_BYTES = 2 * MAX_MESSAGE_BYTES + 128,
 };
 
-extern uint8_t arena[ARENA_BYTES];
-extern uint8_t output[OUTPUT_BYTES];
+/* The linker knows them by longer names, or it would merge them with an upload's own `output`. */
+extern uint8_t arena[ARENA_BYTES] __asm__("harness_arena");
+extern uint8_t output[OUTPUT_BYTES] __asm__("harness_output");
 
 static inline uint16_t aligned(uint16_t bytes)
 {

@@ -86,6 +86,7 @@ static uint16_t make_packets(const struct workload *sizes, uint32_t seed)
     uint16_t used = aligned(longest) + (MAX_INPUTS + 2) * STEP;
     uint16_t text_room = aligned(sizes->input_bytes + MAX_PADDING_BYTES);
     uint16_t sealed_room = text_room + MAX_TAG_BYTES;
+    uint16_t tag_offset = MODE_APPENDS_TAG ? sizes->input_bytes : text_room;
     uint16_t ciphertext_bytes = 0;
 
     fill_pool(used, seed);
@@ -98,7 +99,7 @@ static uint16_t make_packets(const struct workload *sizes, uint32_t seed)
             .header = slice + STEP,
             .input = slice + 2 * STEP,
             .output = output,
-            .tag = output + text_room,
+            .tag = output + tag_offset,
             .nonce_bytes = sizes->nonce_bytes,
             .header_bytes = sizes->header_bytes,
             .input_bytes = sizes->input_bytes,
@@ -106,8 +107,8 @@ static uint16_t make_packets(const struct workload *sizes, uint32_t seed)
             .message_bytes = sizes->input_bytes,
         };
         if (sizes->operation == OPERATION_DECRYPT) {
-            packet->tag = arena + used + text_room;
             ciphertext_bytes = mode_encrypt(&mode_state, packet);
+            packet->tag = memcpy(arena + used + tag_offset, packet->tag, packet->tag_bytes);
             packet->input = memcpy(arena + used, text_of(packet), ciphertext_bytes);
             packet->input_bytes = ciphertext_bytes;
             used += sealed_room;

@@ -14,7 +14,8 @@
 struct mode_context;
 extern struct mode_context mode_state;
 
-/* Every buffer starts on a 4-byte boundary, and `output` overlaps no other. */
+/* Every buffer starts on a 4-byte boundary, and `output` overlaps no other. The exception is the
+ * tag under MODE_APPENDS_TAG, which lies straight after the ciphertext. */
 struct packet {
     const uint8_t *nonce;
     const uint8_t *header;

@@ -41,11 +41,17 @@ def symbol_bytes(path: Path, name: str) -> int:
         return int(symbols[0]["st_size"])
 
 
+def segments(path: Path) -> list[tuple[int, bytes]]:
+    """What is to be flashed, each piece with its address."""
+    with path.open("rb") as file:
+        loaded = ELFFile(file).iter_segments("PT_LOAD")
+        return [(each["p_paddr"], each.data()) for each in loaded if each["p_filesz"]]
+
+
 def intel_hex(path: Path) -> str:
     image = IntelHex()
-    with path.open("rb") as file:
-        for segment in ELFFile(file).iter_segments("PT_LOAD"):
-            image.puts(segment["p_paddr"], segment.data())
+    for address, data in segments(path):
+        image.puts(address, data)
     text = io.StringIO()
     image.write_hex_file(text)
     return text.getvalue()

@@ -5,12 +5,14 @@ import posixpath
 import re
 import subprocess
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from instruments.boards import BOARDS
 from instruments.programs import cached_build, content_key
 from lab_server.build import elf
 from lab_server.build.toolchains import COMMON_FLAGS, OPTIMIZE_FLAGS, Toolchain
+from lab_server.build.uploads import UploadBuild
 from lab_server.catalogue import Algorithm
 from lab_server.errors import LabError
 from lab_server.resources import FIRMWARE
@@ -41,14 +43,19 @@ class Image:
     flags: tuple[str, ...]
     sources: dict[str, str]
     folder: Path
+    upload: UploadBuild | None = None
 
     @property
     def elf_path(self) -> Path:
         return self.folder / "image.elf"
 
     @property
+    def hex_path(self) -> Path:
+        return self.folder / "image.hex"
+
+    @property
     def intel_hex(self) -> str:
-        return (self.folder / "image.hex").read_text()
+        return self.hex_path.read_text()
 
     @property
     def sha256(self) -> str:
@@ -68,7 +75,9 @@ class Image:
 def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Image:
     if reason := algorithm.absence(toolchain.name):
         raise LabError(reason)
-    own = tuple(source for _, variant in algorithm.parts for source in variant.sources)
+    own = tuple(
+        source for _, each in algorithm.parts if not each.uploaded for source in each.sources
+    )
     own += toolchain.library_sources
     harness = HARNESS_SOURCES + toolchain.board_sources
     flags = (
@@ -80,6 +89,8 @@ def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Im
     defines = _defines(algorithm)
     scripts = tuple(flag for flag in toolchain.link_flags if flag.endswith(".ld"))
     sources = _read_with_includes(own + harness + scripts, flags)
+    upload = UploadBuild.of(algorithm.upload, toolchain, optimize) if algorithm.upload else None
+    sources |= upload.texts if upload else {}
     key = content_key(
         [
             toolchain.compiler.version,
@@ -88,33 +99,36 @@ def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Im
             *defines.values(),
             *toolchain.link_flags,
             *toolchain.sizing_flags,
+            *(upload.flags if upload else ()),
             *(name + text for name, text in sources.items()),
         ]
     )
     identity = int(key[:8], 16)
     defines["IMAGE_ID"] = f"-DIMAGE_ID={identity:#010x}UL"
+    link = upload.link if upload else partial(_link, toolchain)
 
     def build(folder: Path) -> None:
-        own_objects, harness_objects = (
-            [_compile(toolchain, flags, defines, source) for source in group]
-            for group in (own, harness)
-        )
+        own_objects = upload.objects() if upload else []
+        own_objects += [_compile(toolchain, flags, defines, source) for source in own]
+        harness_objects = [_compile(toolchain, flags, defines, source) for source in harness]
         try:
-            _link(toolchain, folder / "image.elf", *own_objects, *harness_objects)
+            link(folder / "image.elf", own_objects + harness_objects, [])
         except LabError as error:
             if toolchain.name in BOARDS:
                 _check_fit(algorithm, toolchain.name, _overflow(toolchain.name, str(error)))
             raise
         if toolchain.name in BOARDS:
             _check_fit(algorithm, toolchain.name, elf.footprint(folder / "image.elf"))
+            if upload:
+                upload.check_placement(folder / "image.elf")
             (folder / "image.hex").write_text(elf.intel_hex(folder / "image.elf"))
             roots = [word for symbol in ALGORITHM_SYMBOLS for word in ("-u", symbol)]
             roots += ["-e", ALGORITHM_SYMBOLS[0], *toolchain.sizing_flags]
-            _link(toolchain, folder / "algorithm.elf", *roots, *own_objects)
+            link(folder / "algorithm.elf", own_objects, roots)
 
     folder = cached_build("images", key, build)
     compiler, all_flags = toolchain.compiler.version, (*flags, *defines.values())
-    return Image(algorithm, toolchain.name, identity, compiler, all_flags, sources, folder)
+    return Image(algorithm, toolchain.name, identity, compiler, all_flags, sources, folder, upload)
 
 
 def _defines(algorithm: Algorithm) -> dict[str, str]:
@@ -123,6 +137,7 @@ def _defines(algorithm: Algorithm) -> dict[str, str]:
         "MODE_KEY_BYTES": algorithm.key_bytes,
         "MODE_NEEDS_INVERSE": int(algorithm.mode.needs_inverse),
         "MODE_IS_MAC": int(algorithm.mode.kind == "mac"),
+        "MODE_APPENDS_TAG": int(algorithm.mode.appends_tag),
     }
     if cipher := algorithm.cipher:
         values |= {"CIPHER_BLOCK_BYTES": cipher.block_bytes, "CIPHER_KEY_BYTES": cipher.key_bytes}
@@ -148,7 +163,7 @@ def _read_with_includes(names: tuple[str, ...], flags: tuple[str, ...]) -> dict[
 
 def _compile(
     toolchain: Toolchain, flags: tuple[str, ...], defines: dict[str, str], source: str
-) -> str:
+) -> Path:
     """A file gets only the macros that it or its headers name, so images share most objects."""
     texts = _read_with_includes((source,), flags)
     words = set(re.findall(r"\w+", "\n".join(texts.values())))
@@ -159,10 +174,11 @@ def _compile(
     def build(folder: Path) -> None:
         _run(toolchain.compiler.path, *arguments, "-o", str(folder / name))
 
-    return str(cached_build("objects", key, build) / name)
+    return cached_build("objects", key, build) / name
 
 
-def _link(toolchain: Toolchain, output: Path, *arguments: str) -> None:
+def _link(toolchain: Toolchain, output: Path, objects: list[Path], options: list[str]) -> None:
+    arguments = (*options, *map(str, objects))
     _run(toolchain.linker.path, *toolchain.link_flags, *arguments, "-o", str(output))
 
 

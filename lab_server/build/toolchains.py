@@ -3,6 +3,7 @@
 import subprocess
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 from instruments.programs import find_program
 
@@ -14,6 +15,10 @@ OPTIMIZE_FLAGS = {"size": "-Os", "speed": "-O2"}
 class Program:
     names: tuple[str, ...]
     package: str
+    helpers: tuple[str, ...] = ()
+    """The programs that it starts in turn."""
+    folders: tuple[str, ...] = ()
+    """Where its headers, libraries and helpers may be, below the prefix that it is installed in."""
 
     @property
     def path(self) -> str:
@@ -21,12 +26,23 @@ class Program:
 
     @property
     def version(self) -> str:
-        return _version(self.path)
+        return _first_line(self.path, "--version")
+
+    @property
+    def helper_paths(self) -> list[str]:
+        return [_first_line(self.path, f"-print-prog-name={name}") for name in self.helpers]
+
+    @property
+    def installation(self) -> list[str]:
+        """The program's own file, and then its folders."""
+        file = Path(self.path).resolve()
+        folders = (file.parent.parent / folder for folder in self.folders)
+        return [str(file), *(str(folder) for folder in folders if folder.is_dir())]
 
 
 @cache
-def _version(path: str) -> str:
-    done = subprocess.run([path, "--version"], capture_output=True, text=True, check=True)
+def _first_line(*command: str) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
     return done.stdout.splitlines()[0]
 
 
@@ -44,9 +60,18 @@ class Toolchain:
     """What an algorithm takes from these counts towards its size."""
     sizing_flags: tuple[str, ...] = ()
     """To link the algorithm with no start-up code."""
+    upload_flags: tuple[str, ...] = ()
+    """For uploaded code, which was mostly written for an older and kinder compiler."""
+    upload_sources: tuple[str, ...] = ()
+    """What uploaded code may expect of a C library, beyond what the toolchain has."""
 
 
-_AVR_GCC = Program(("avr-gcc",), "gcc-avr avr-libc")
+_AVR_GCC = Program(
+    ("avr-gcc",),
+    "gcc-avr avr-libc",
+    helpers=("cc1", "as", "collect2", "ld"),
+    folders=("lib/gcc/avr", "libexec/gcc/avr", "lib/avr", "avr"),
+)
 _GCC = Program(("gcc",), "gcc")
 
 TOOLCHAINS = {
@@ -66,10 +91,12 @@ TOOLCHAINS = {
         link_flags=("-mmcu=atmega128", "-Wl,--gc-sections,--defsym=__DATA_REGION_LENGTH__=0xff00"),
         board_sources=("boards/micaz/board.c", "boards/micaz/store.c", "boards/micaz/handlers.S"),
         sizing_flags=("-nostartfiles", "-Wl,--defsym=__do_clear_bss=0,--defsym=__do_copy_data=0"),
+        upload_flags=("-gdwarf-2", "-fno-diagnostics-show-caret"),
+        upload_sources=("uploads/heap.c",),
     ),
     "telosb": Toolchain(
         name="telosb",
-        compiler=Program(("clang-19", "clang"), "clang-19"),
+        compiler=Program(("clang-19", "clang"), "clang-19", folders=("lib/clang",)),
         compile_flags=(
             "--target=msp430",
             "-mhwmult=16bit",
@@ -79,11 +106,20 @@ TOOLCHAINS = {
             "-fno-asynchronous-unwind-tables",
         ),
         linker=Program(("ld.lld-19", "ld.lld"), "lld-19"),
-        link_flags=("-T", "boards/telosb/link.ld", "--gc-sections", "--nmagic"),
+        link_flags=("-T", "boards/telosb/link.ld", "--gc-sections", "--nmagic", "--threads=1"),
         board_sources=("boards/telosb/board.c", "boards/telosb/store.c", "boards/telosb/start.S"),
         library_sources=tuple(
             f"boards/telosb/libc/{name}.S" for name in ("string", "shift", "multiply", "divide")
         ),
+        upload_flags=(
+            "-gline-tables-only",
+            "-fno-caret-diagnostics",
+            "-fno-crash-diagnostics",
+            "-Wno-error=implicit-function-declaration",
+            "-Wno-error=implicit-int",
+            "-Wno-error=int-conversion",
+        ),
+        upload_sources=("uploads/heap.c", "boards/telosb/libc/extras.c"),
     ),
     "host": Toolchain(
         name="host",

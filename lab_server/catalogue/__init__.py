@@ -1,5 +1,6 @@
 """The algorithms that the lab can build. A new one is its C source and an entry here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lab_server.catalogue import ciphers, modes
@@ -7,6 +8,21 @@ from lab_server.catalogue.entries import Cipher, Entry, Mode, Sizes, Variant, Ve
 
 CIPHERS = {cipher.name: cipher for cipher in ciphers.CIPHERS}
 MODES = {mode.name: mode for mode in modes.MODES}
+
+UPLOAD_NAME = r"[a-z][a-z0-9_-]{0,39}"
+
+Uploads = Mapping[str, Cipher | Mode]
+"""For each spelling of an uploaded name that a job uses, the one version that it stands for."""
+
+
+def find_cipher(spelling: str, uploads: Uploads | None = None) -> Cipher:
+    uploaded = (uploads or {}).get(spelling)
+    return uploaded if isinstance(uploaded, Cipher) else CIPHERS[spelling.partition(":")[0]]
+
+
+def find_mode(spelling: str, uploads: Uploads | None = None) -> Mode:
+    uploaded = (uploads or {}).get(spelling)
+    return uploaded if isinstance(uploaded, Mode) else MODES[spelling.partition(":")[0]]
 
 
 @dataclass(frozen=True)
@@ -20,18 +36,18 @@ class Algorithm:
     mode_variant: Variant
 
     @classmethod
-    def named(cls, cipher: str | None, mode: str, mote: str) -> "Algorithm":
+    def named(
+        cls, cipher: str | None, mode: str, mote: str, uploads: Uploads | None = None
+    ) -> "Algorithm":
         """From names as a job spells them, such as `gcm:table4`."""
-        mode_name, _, mode_suffix = mode.partition(":")
-        found_mode = MODES[mode_name]
-        mode_variant = found_mode.variant(mode_suffix, mote)
+        found_mode = find_mode(mode, uploads)
+        mode_variant = found_mode.variant(mode.partition(":")[2], mote)
         if not found_mode.needs_cipher:
             return cls(None, None, found_mode, mode_variant)
         if cipher is None:
-            raise ValueError(f"{mode_name} needs a cipher")
-        cipher_name, _, cipher_suffix = cipher.partition(":")
-        found = CIPHERS[cipher_name]
-        return cls(found, found.variant(cipher_suffix, mote), found_mode, mode_variant)
+            raise ValueError(f"{found_mode.name} needs a cipher")
+        found = find_cipher(cipher, uploads)
+        return cls(found, found.variant(cipher.partition(":")[2], mote), found_mode, mode_variant)
 
     def __str__(self) -> str:
         return " over ".join(f"{entry.name}:{variant.name}" for entry, variant in self.parts[::-1])
@@ -42,6 +58,11 @@ class Algorithm:
         if self.cipher and self.cipher_variant:
             return [(self.cipher, self.cipher_variant), (self.mode, self.mode_variant)]
         return [(self.mode, self.mode_variant)]
+
+    @property
+    def upload(self) -> Variant | None:
+        """There is at most one, since an uploaded mode takes no cipher."""
+        return next((variant for _, variant in self.parts if variant.uploaded), None)
 
     @property
     def runs_on_host(self) -> bool:

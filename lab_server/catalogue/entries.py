@@ -22,11 +22,13 @@ class Vector:
     tag: bytes = b""
     prepadded: bool = False
     """The plaintext is whole blocks, which the mode is to take without padding them."""
+    label: str = field(default="", compare=False)
+    """How its file would find it, as in `Count = 7`."""
 
     @classmethod
     def from_hex(cls, **fields: str) -> "Vector":
         values = {name: bytes.fromhex(text) for name, text in fields.items()}
-        return cls(**values, prepadded=False)
+        return cls(**values, prepadded=False, label="")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Variant:
     defines: Mapping[str, int] = field(default_factory=dict)
     motes: tuple[str, ...] | None = None
     """Where it can be built; None is everywhere. Variants for different motes may share a name."""
+    uploaded: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The text of each file that a user sent, which `sources` may then name."""
 
     def runs_on(self, mote: str) -> bool:
         return self.motes is None or mote in self.motes
@@ -48,6 +52,7 @@ class Entry:
     name: str
     title: str
     variants: tuple[Variant, ...]
+    """The first is what the plain name stands for."""
     fastest: Mapping[str, str] = field(default_factory=dict)
     """For each mote, the variant that `:fast` stands for, where it is not the portable one."""
     warnings: tuple[str, ...] = ()
@@ -56,8 +61,13 @@ class Entry:
     """What is known against it."""
     validation: str = ""
     """What its answers have been held against."""
-    runs_on_host: bool = True
-    """If not, there is no host build to hold a mote's answers against."""
+    own_vectors: tuple[Vector, ...] = field(default=(), repr=False)
+    """Those that came with an upload."""
+
+    @property
+    def runs_on_host(self) -> bool:
+        """Uploaded code never does, so there is no host build to hold its answers against."""
+        return not any(variant.uploaded for variant in self.variants)
 
     @property
     def spellings(self) -> list[str]:
@@ -69,13 +79,16 @@ class Entry:
 
     def variant(self, suffix: str, mote: str) -> Variant:
         """If this mote lacks the variant, it gives another mote's, which `absence` objects to."""
-        name = self.fastest.get(mote, PORTABLE) if suffix == FAST else suffix or PORTABLE
+        plain = self.variants[0].name
+        name = self.fastest.get(mote, plain) if suffix == FAST else suffix or plain
         return next(each for each in (*self.variants_on(mote), *self.variants) if each.name == name)
 
     def absence(self, variant: Variant, mote: str) -> str | None:
         if variant.runs_on(mote):
             return None
         names = ", ".join(each.name for each in self.variants_on(mote))
+        if not names:
+            return f"{self.name} has no sources for a {mote}"
         return f"{self.name} has no variant {variant.name} on a {mote}, only {names}"
 
 
@@ -122,7 +135,8 @@ class Mode(Entry):
     kind: Literal["block", "encryption", "mac", "aead"]
     sizes: Callable[[int, int], Sizes]
     """Given the cipher's block and the tag, since one mode's nonce is what the tag leaves."""
-    properties: Properties
+    properties: Properties | None
+    """Not known of an upload."""
     known_answers: Mapping[str | None, Vector] = field(default_factory=dict)
     """By cipher."""
     block_sizes: tuple[int, ...] = (8, 12, 16)
@@ -132,6 +146,8 @@ class Mode(Entry):
     keys: int = 1
     own_key_bytes: int = 0
     """For a mode that takes no cipher."""
+    appends_tag: bool = False
+    """It wants the tag straight after the ciphertext, in one buffer."""
     needs_inverse: bool = False
     vectors_prepadded: bool = False
     """Its definition is on whole blocks, and so are files of its vectors."""

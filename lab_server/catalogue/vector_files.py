@@ -1,36 +1,57 @@
 """Files of known answers: JSON with `mode`, `cipher` and `vectors`, whose values are hex."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from instruments.bench_file import describe, read_text
 from lab_server.catalogue import CIPHERS, MODES, Algorithm
 from lab_server.catalogue.entries import Mode, Vector
 from lab_server.errors import LabError
 
-Hex = Annotated[str, AfterValidator(lambda text: bytes.fromhex(text).hex())]
 Name = Annotated[str, AfterValidator(lambda text: text.strip().lower())]
+
+
+def parse_hex(text: object) -> bytes:
+    """Spaces may fall anywhere, and `0x` may come first."""
+    if not isinstance(text, str):
+        raise ValueError("should be hex digits, in quotes")
+    digits = "".join(text.split()).removeprefix("0x").removeprefix("0X")
+    if stray := re.search(r"[^0-9a-fA-F]", digits):
+        raise ValueError(f"should be hex digits, and has {stray[0]!r}")
+    if len(digits) % 2:
+        raise ValueError(f"should have an even number of hex digits, not {len(digits)}")
+    return bytes.fromhex(digits)
+
+
+Hex = Annotated[bytes, BeforeValidator(parse_hex)]
 
 
 class _Vector(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt field must not pass for an empty one
 
     key: Hex
-    plaintext: Hex = ""
-    ciphertext: Hex = ""
-    nonce: Hex = ""
-    header: Hex = ""
-    tag: Hex = ""
+    plaintext: Hex = b""
+    ciphertext: Hex = b""
+    nonce: Hex = b""
+    header: Hex = b""
+    tag: Hex = b""
 
 
-class _File(BaseModel):
+class _Vectors(BaseModel):
+    vectors: list[Any] = Field(min_length=1)
+
+
+class _Subject(BaseModel):
     mode: Name
     cipher: Name | None = None
-    vectors: list[_Vector] = Field(min_length=1)
+
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -53,13 +74,23 @@ class VectorFile:
         ]
 
 
+def parse_vectors(text: str, name: str) -> list[Vector]:
+    """As they stand in the file. `name` is for the errors."""
+    vectors = []
+    for number, fields in enumerate(_validated(_Vectors, _json(text, name), name).vectors, 1):
+        label = f"{name}, vector {number}"
+        if not isinstance(fields, dict):
+            raise LabError(f"{label}: should be an object, with a `key` and other fields")
+        vectors.append(Vector(**dict(_validated(_Vector, fields, label)), label=label))
+    return vectors
+
+
 def load_vector_file(path: Path) -> VectorFile:
     try:
-        parsed = _File.model_validate(json.loads(read_text(path)))
-    except ValidationError as error:
-        raise LabError(f"{path}: {describe(error)}") from error
-    except (OSError, ValueError, RecursionError) as error:
-        raise LabError(f"cannot read {path}: {error}") from error
+        text = read_text(path)
+    except OSError as error:
+        raise LabError(f"cannot read {path}: {error.strerror}") from error
+    parsed = _validated(_Subject, _json(text, str(path)), str(path))
     if parsed.mode not in MODES:
         raise LabError(f"{path}: the mode {parsed.mode!r} is not one of {', '.join(MODES)}")
     mode = MODES[parsed.mode]
@@ -69,11 +100,28 @@ def load_vector_file(path: Path) -> VectorFile:
         raise LabError(f"{path}: {mode.name} takes no cipher, so not {parsed.cipher!r}")
 
     algorithm = Algorithm.named(parsed.cipher, parsed.mode, "host")
-    vectors = [_as_called(mode, Vector.from_hex(**dict(vector))) for vector in parsed.vectors]
-    for number, vector in enumerate(vectors, 1):
+    vectors = [_as_called(mode, vector) for vector in parse_vectors(text, str(path))]
+    for vector in vectors:
         if objection := _objection(algorithm, vector):
-            raise LabError(f"{path}, vector {number}: {objection}")
+            raise LabError(f"{vector.label}: {objection}")
     return VectorFile(path, algorithm.cipher_name, parsed.mode, vectors)
+
+
+def _json(text: str, name: str) -> dict[str, Any]:
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"{name} is not valid JSON: {error}") from error
+    if not isinstance(parsed, dict):
+        raise LabError(f"{name} should hold an object, with a list of `vectors`")
+    return parsed
+
+
+def _validated(model: type[Model], fields: dict[str, Any], place: str) -> Model:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise LabError(f"{place}: {describe(error)}") from error
 
 
 def _as_called(mode: Mode, vector: Vector) -> Vector:

@@ -8,5 +8,7 @@ void *memcpy(void *restrict out, const void *restrict in, size_t size);
 void *memmove(void *out, const void *in, size_t size);
 void *memset(void *out, int value, size_t size);
 int memcmp(const void *a, const void *b, size_t size);
+size_t strlen(const char *text);
+int strcmp(const char *a, const char *b);
 
 #endif

@@ -1,0 +1,10 @@
+/* No guard, since the standard lets NDEBUG change between one inclusion and the next. */
+#undef assert
+#ifdef NDEBUG
+#define assert(condition) ((void)0)
+#else
+_Noreturn void abort(void);
+#define assert(condition) ((condition) ? (void)0 : abort())
+#endif
+
+#define static_assert _Static_assert

@@ -1,0 +1,21 @@
+/* Declarations alone, so that debugging code compiles. It links only if nothing calls it. */
+#ifndef STDIO_H
+#define STDIO_H
+
+#include <stddef.h>
+
+#define EOF (-1)
+
+typedef struct file FILE;
+extern FILE *stdin, *stdout, *stderr;
+
+FILE *fopen(const char *path, const char *mode);
+int fclose(FILE *file);
+int fflush(FILE *file);
+int printf(const char *format, ...);
+int fprintf(FILE *file, const char *format, ...);
+int sprintf(char *out, const char *format, ...);
+int putchar(int character);
+int puts(const char *text);
+
+#endif

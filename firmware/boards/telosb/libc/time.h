@@ -1,0 +1,1 @@
+/* Empty: it is often included and not used, and this board has no calendar. */

@@ -1,0 +1,2 @@
+/* An old name that neither toolchain has. */
+#include <stdlib.h>

@@ -1,0 +1,120 @@
+"""Running a compiler or a linker on a stranger's code, under bubblewrap.
+
+It sees its own installation and one folder, and nothing else: no /etc, /proc, /dev or network.
+"""
+
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from instruments.errors import BenchError
+from instruments.programs import find_program
+from lab_server.build.toolchains import Program
+from lab_server.errors import LabError
+
+TIME_LIMIT_S = 120
+"""For all the commands in one sandbox."""
+MEMORY_LIMIT_MIB = 1024
+FILE_LIMIT_MIB = 8
+"""For each file that is written, the messages included."""
+MAX_MESSAGE_BYTES = 100_000
+INSIDE = "/build"
+LIMITS_HIT = {
+    "File size limit exceeded|File too large": f"its limit of {FILE_LIMIT_MIB} MiB of output",
+    "out of memory|memory exhausted|bad_alloc": f"its limit of {MEMORY_LIMIT_MIB} MiB of memory",
+}
+
+
+class NoConfinementError(LabError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            "uploaded code is compiled only under bubblewrap, which does not work on this host "
+            f"({reason}). It needs user namespaces, which a container has to be allowed to make"
+        )
+
+
+class CompileError(LabError):
+    """The code is at fault. The message is the compiler's or the linker's own."""
+
+
+class Sandbox:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._deadline_s = time.monotonic() + TIME_LIMIT_S
+
+    def run(self, program: Program, *arguments: str) -> str:
+        """Paths are relative to the folder. Returns the warnings."""
+        command = [*_confined(program), "--bind", str(self.folder), INSIDE, "--chdir", INSIDE]
+        command += ["--remount-ro", "/", program.path, *arguments]
+        name = Path(program.path).name
+        # In a file, unlike a pipe, the messages fall under the limit on output.
+        with tempfile.TemporaryFile() as messages:
+            try:
+                failed = subprocess.run(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=messages,
+                    stderr=messages,
+                    timeout=self._deadline_s - time.monotonic(),
+                    check=False,
+                ).returncode
+            except subprocess.TimeoutExpired:
+                raise CompileError(f"{name} ran into its limit of {TIME_LIMIT_S} s") from None
+            messages.seek(0)
+            said = messages.read(MAX_MESSAGE_BYTES).decode(errors="replace")
+        said = said.replace(f"{INSIDE}/", "").strip()
+        if not failed:
+            return said
+        for sign, limit in LIMITS_HIT.items():
+            if re.search(sign, said):
+                raise CompileError(f"{name} ran into {limit}")
+        raise CompileError(said or f"{name} was stopped, by a limit or a crash")
+
+
+@contextmanager
+def sandbox(files: Mapping[str, bytes]) -> Iterator[Sandbox]:
+    with tempfile.TemporaryDirectory(prefix="microjoule-") as scratch:
+        for name, data in files.items():
+            path = Path(scratch, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        yield Sandbox(Path(scratch))
+
+
+@cache
+def _confined(program: Program) -> tuple[str, ...]:
+    """The start of a command. It is tried once, so that a broken host is not blamed on the code."""
+    libraries = sorted(_libraries([program.path, *program.helper_paths]))
+    try:
+        prlimit = find_program("prlimit", package="util-linux")
+        bwrap = find_program("bwrap", package="bubblewrap")
+    except BenchError as error:
+        raise NoConfinementError(str(error)) from error
+    command = [prlimit, "--core=0", f"--cpu={TIME_LIMIT_S}"]
+    command += [f"--as={MEMORY_LIMIT_MIB << 20}", f"--fsize={FILE_LIMIT_MIB << 20}"]
+    command += [bwrap, "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
+    command += ["--clearenv", "--setenv", "TMPDIR", INSIDE, "--setenv", "MALLOC_ARENA_MAX", "1"]
+    folders = dict.fromkeys(str(Path(library).parent) for library in libraries)
+    command += ["--setenv", "LD_LIBRARY_PATH", ":".join(folders)]
+    for path in (*program.installation, *libraries):
+        command += ["--ro-bind", path, path]
+    if Path(program.path).is_symlink():  # it finds its own files from where it really is
+        command += ["--symlink", program.installation[0], program.path]
+
+    trial = subprocess.run(
+        [*command, program.path, "--version"], capture_output=True, text=True, check=False
+    )
+    if trial.returncode:
+        raise NoConfinementError(trial.stderr.strip())
+    return tuple(command)
+
+
+def _libraries(executables: list[str]) -> set[str]:
+    ldd = find_program("ldd", package="libc-bin")
+    listed = subprocess.run([ldd, *executables], capture_output=True, text=True, check=False)
+    return set(re.findall(r"(/\S+) \(0x", listed.stdout))
