@@ -1,15 +1,23 @@
-"""The catalogue."""
+"""The catalogue, and adding to it."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated, Literal
 
-from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, File, HTTPException, Response, UploadFile
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
 
 from instruments.boards import BOARDS
-from lab_server.api.common import Page
+from instruments.errors import BenchError
+from lab_server.api.common import Database, DatabaseSession, Page
 from lab_server.catalogue import CIPHERS, MODES
 from lab_server.catalogue.entries import FAST, Cipher, Entry, Mode, Properties, span
+from lab_server.errors import LabError, RefusalError
+from lab_server.storage.algorithms import AlgorithmVersion, store_upload, versions_by_name
+from lab_server.uploads.algorithm import Upload, read_upload
+from lab_server.uploads.archive import unpack
+from lab_server.uploads.trial import RejectedError, try_upload
 
 DEFAULT_TAG_BYTES = 4
 
@@ -22,6 +30,14 @@ class VariantInfo(BaseModel):
     motes: list[str] = Field(description="Where it can be built. It may still be too large there.")
 
 
+class VersionInfo(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    version: str = Field(description="A job asks for it as `name:version`.")
+    uploaded_at: datetime
+    vectors_checked: dict[str, int] = Field(description="How many were run on each emulated mote.")
+
+
 class Described(BaseModel):
     name: str
     title: str
@@ -30,6 +46,9 @@ class Described(BaseModel):
     warnings: list[str] = Field(description="Codes that each of its runs gets.")
     security: str
     validation: str = Field(description="What its answers have been held against.")
+    versions: list[VersionInfo] = Field(
+        [], description="Of an upload, newest first. The other fields describe the first."
+    )
 
 
 class CipherInfo(Described):
@@ -52,12 +71,12 @@ class Limits(BaseModel):
 class ModeInfo(Described):
     kind: Literal["mode"] = "mode"
     purpose: str
-    ciphers: list[str] = Field(description="Those that it is defined over. Ascon takes none.")
+    ciphers: list[str] = Field(description="Those that it is defined over, if it takes any.")
     keys: int
     key_bytes: int | None = Field(description="Only for a mode that takes no cipher.")
     has_header: bool
     needs_inverse: bool = Field(description="Whether decrypting calls the cipher's inverse.")
-    properties: Properties
+    properties: Properties | None = Field(description="Null for an upload.")
     limits: list[Limits] = Field(description="For each block size that it is defined on.")
 
 
@@ -69,7 +88,7 @@ def _described(entry: Entry) -> Described:
             VariantInfo(name=each.name, summary=each.summary, motes=list(each.motes or BOARDS))
             for each in entry.variants
         ],
-        fast={mote: entry.variant(FAST, mote).name for mote in BOARDS},
+        fast={mote: entry.variant(FAST, mote).name for mote in BOARDS if entry.variants_on(mote)},
         warnings=list(entry.warnings),
         security=entry.security,
         validation=entry.validation,
@@ -97,12 +116,12 @@ def _limits(mode: Mode, block_bytes: int) -> Limits:
     )
 
 
-def _mode(mode: Mode) -> ModeInfo:
+def _mode(mode: Mode, ciphers: Sequence[Cipher] = ()) -> ModeInfo:
     limits = [_limits(mode, block_bytes) for block_bytes in mode.block_sizes or [0]]
     return ModeInfo(
         **dict(_described(mode)),
         purpose=mode.kind,
-        ciphers=[name for name, cipher in CIPHERS.items() if not mode.objection(cipher)],
+        ciphers=[cipher.name for cipher in ciphers if not mode.objection(cipher)],
         keys=mode.keys,
         key_bytes=mode.own_key_bytes or None,
         has_header=limits[0].header_bytes is not None,
@@ -112,6 +131,60 @@ def _mode(mode: Mode) -> ModeInfo:
     )
 
 
+def _uploaded(entry: Cipher | Mode, versions: list[AlgorithmVersion]) -> CipherInfo | ModeInfo:
+    info = _cipher(entry) if isinstance(entry, Cipher) else _mode(entry)
+    info.versions = [VersionInfo.model_validate(version) for version in versions]
+    return info
+
+
+def describe_all(stored: Iterable[list[AlgorithmVersion]]) -> list[CipherInfo | ModeInfo]:
+    uploads = [(versions[0].read().entry, versions) for versions in stored]
+    ciphers = [*CIPHERS.values(), *(entry for entry, _ in uploads if isinstance(entry, Cipher))]
+    return [
+        *map(_cipher, CIPHERS.values()),
+        *(_mode(mode, ciphers) for mode in MODES.values()),
+        *(_uploaded(*upload) for upload in uploads),
+    ]
+
+
 @router.get("/algorithms")
-def list_algorithms() -> Page[CipherInfo | ModeInfo]:
-    return Page(items=[*map(_cipher, CIPHERS.values()), *map(_mode, MODES.values())])
+def list_algorithms(session: DatabaseSession) -> Page[CipherInfo | ModeInfo]:
+    """The built-in ciphers and modes, and then the uploads."""
+    return Page(items=describe_all(versions_by_name(session).values()))
+
+
+@router.post(
+    "/algorithms",
+    status_code=201,
+    responses={200: {"model": CipherInfo | ModeInfo, "description": "The lab had this version."}},
+)
+def add_algorithm(
+    file: Annotated[
+        UploadFile, File(description="A ZIP, tar or tar.gz of algorithm.toml, sources and vectors.")
+    ],
+    engine: Database,
+    response: Response,
+) -> CipherInfo | ModeInfo:
+    """Builds it for each mote and runs its vectors there. Its name then stands for this version."""
+    try:
+        upload = read_upload(unpack(file.file.read()))
+    except LabError as error:
+        raise RefusalError("file", None, str(error)) from error
+    name = upload.entry.name
+    with Session(engine) as session:  # not held through the trial, which may take a minute
+        known = session.get(AlgorithmVersion, (name, upload.version))
+    if known:
+        response.status_code = 200
+    vectors_checked = known.vectors_checked if known else _tried(upload)
+    with Session(engine) as session, session.begin():
+        store_upload(session, upload, vectors_checked)
+        return _uploaded(upload.entry, versions_by_name(session, [name])[name])
+
+
+def _tried(upload: Upload) -> dict[str, int]:
+    try:
+        return try_upload(upload)
+    except RejectedError as error:
+        raise RefusalError("file", None, str(error)) from error
+    except (LabError, BenchError) as error:
+        raise HTTPException(503, f"this lab cannot take algorithms: {error}") from error

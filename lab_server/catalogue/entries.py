@@ -61,13 +61,10 @@ class Entry:
     """What is known against it."""
     validation: str = ""
     """What its answers have been held against."""
+    runs_on_host: bool = True
+    """If not, there is no host build to hold a mote's answers against."""
     own_vectors: tuple[Vector, ...] = field(default=(), repr=False)
     """Those that came with an upload."""
-
-    @property
-    def runs_on_host(self) -> bool:
-        """Uploaded code never does, so there is no host build to hold its answers against."""
-        return not any(variant.uploaded for variant in self.variants)
 
     @property
     def spellings(self) -> list[str]:

@@ -10,8 +10,10 @@ from sqlalchemy.orm import Session
 from instruments.bench import Bench
 from lab_server.build.images import Image, ImageTooLargeError, build_image
 from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.catalogue import Uploads
 from lab_server.jobs.plans import Plan
 from lab_server.jobs.progress import Progress
+from lab_server.jobs.uploads import current_uploads, pinned_uploads
 from lab_server.measure.failures import step
 from lab_server.measure.host import build_reference
 from lab_server.measure.images import measure_image
@@ -23,7 +25,7 @@ from lab_server.sweep.request import JobRequest
 
 
 def plan(session: Session, request: JobRequest) -> Plan:
-    sweep = expand(request)
+    sweep = expand(request, current_uploads(session, request))
     return Plan(
         [asdict(point) for point in sweep.points],
         [asdict(point) | {"reason": reason} for point, reason in sweep.skipped],
@@ -34,6 +36,8 @@ def plan(session: Session, request: JobRequest) -> Plan:
 def run(progress: Progress) -> None:
     request = JobRequest.model_construct(**progress.request)
     points = {number: Point(**point) for number, point in progress.remaining.items()}
+    with Session(progress.engine) as session:
+        uploads = pinned_uploads(session, points.values())
     groups = [
         list(group)
         for _, group in itertools.groupby(
@@ -43,11 +47,11 @@ def run(progress: Progress) -> None:
     ]
     experience = Experience(request)
     with ThreadPoolExecutor(1) as builder, progress.bench() as bench:
-        upcoming = builder.submit(_build, groups[0][0].point, request.mote)
+        upcoming = builder.submit(_build, groups[0][0].point, request.mote, uploads)
         for tasks, following in itertools.zip_longest(groups, groups[1:]):
             build = upcoming
             if following:  # built while this one is measured
-                upcoming = builder.submit(_build, following[0].point, request.mote)
+                upcoming = builder.submit(_build, following[0].point, request.mote, uploads)
             progress.check_in()
             with step("build"):
                 try:
@@ -71,8 +75,8 @@ def measure_and_store(
                     store_run(session, job, bench, image, measurement)
 
 
-def _build(point: Point, mote: str) -> Image:
-    algorithm = point.algorithm(mote)
+def _build(point: Point, mote: str, uploads: Uploads) -> Image:
+    algorithm = point.algorithm(mote, uploads)
     image = build_image(algorithm, TOOLCHAINS[mote], point.optimize)
     if algorithm.runs_on_host:
         build_reference(algorithm)

@@ -1,6 +1,7 @@
 """What an image must get right before any of its energy is measured."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import replace
 
 from instruments.mote.harness import Framing, Harness, Sealed
@@ -8,10 +9,13 @@ from instruments.mote.protocol import Loaded, Operation, Workload
 from lab_server.catalogue import Algorithm
 from lab_server.catalogue.entries import Vector
 from lab_server.errors import LabError
+from lab_server.measure.host import count_cipher_calls
 
 SEED = 0x6D4A6F75
 """Every run loops over the same inputs, so that runs compare."""
 TYPICAL_HEADER_BYTES, TYPICAL_MESSAGE_BYTES, TYPICAL_TAG_BYTES = 8, 29, 4
+OWN_VECTORS = 8
+"""How many of an upload's are run on each image, since no host build vouches for it."""
 
 
 class WrongAnswerError(LabError):
@@ -19,7 +23,7 @@ class WrongAnswerError(LabError):
         super().__init__(f"{what}. Suspect the compiler, the mote's supply voltage or its clock")
 
 
-def mismatch(harness: Harness, vector: Vector) -> str | None:
+def mismatch(harness: Harness, vector: Vector, *, forge: bool = True) -> str | None:
     """Tries a vector in both directions, and with a changed tag."""
     inputs = (vector.key, vector.nonce, vector.header)
     framing = Framing(len(vector.plaintext), vector.prepadded)
@@ -32,7 +36,7 @@ def mismatch(harness: Harness, vector: Vector) -> str | None:
     opened = harness.decrypt(*inputs, wanted, framing)
     if opened != vector.plaintext:
         return "the right tag is rejected" if opened is None else f"decryption gives {opened.hex()}"
-    if vector.tag:
+    if vector.tag and forge:
         # The last bit, which a comparison that stopped short would miss.
         forged = replace(wanted, tag=vector.tag[:-1] + bytes([vector.tag[-1] ^ 1]))
         if harness.decrypt(*inputs, forged, framing) is not None:
@@ -40,50 +44,71 @@ def mismatch(harness: Harness, vector: Vector) -> str | None:
     return None
 
 
+def spread(vectors: Sequence[Vector]) -> list[Vector]:
+    """In an order whose every beginning is a fair sample: the last, the first, then at random."""
+    between = list(vectors[1:-1])
+    random.Random(SEED).shuffle(between)
+    return [vectors[-1], vectors[0], *between] if len(vectors) > 1 else list(vectors)
+
+
 def check_known_answers(mote: Harness, algorithm: Algorithm) -> None:
     if cipher := algorithm.cipher:
-        block = cipher.known_answer
-        if (found := mote.encrypt_block(block.key, block.plaintext)) != block.ciphertext:
-            raise WrongAnswerError(
-                f"{cipher.name} gives {found.hex()}, not the known answer {block.ciphertext.hex()}"
-            )
-    vector = algorithm.known_answer
-    if vector and (problem := mismatch(mote, vector)):
-        raise WrongAnswerError(f"{algorithm} fails its known answer: {problem}")
+        for block in spread(cipher.own_vectors)[:OWN_VECTORS] or [cipher.known_answer]:
+            if (found := mote.encrypt_block(block.key, block.plaintext)) != block.ciphertext:
+                raise WrongAnswerError(
+                    f"{cipher.name} gives {found.hex()}, not the known answer "
+                    f"{block.ciphertext.hex()}{_of(block)}"
+                )
+    for vector in (algorithm.known_answer, *spread(algorithm.mode.own_vectors)[:OWN_VECTORS]):
+        if vector and (problem := mismatch(mote, vector)):
+            raise WrongAnswerError(f"{algorithm} fails its known answer{_of(vector)}: {problem}")
+
+
+def _of(vector: Vector) -> str:
+    return f" of {vector.label}" if vector.label else ""
 
 
 def typical_workload(algorithm: Algorithm, operation: Operation = Operation.ENCRYPT) -> Workload:
-    """TinySec's packet, which every mode takes, less the inputs that this one does not have."""
+    """TinySec's packet, less the inputs that this mode does not have, and with a tag it takes."""
     sizes = algorithm.sizes(TYPICAL_TAG_BYTES)
+    tags = sizes.tag or [0]
     return Workload(
         operation,
         nonce_bytes=sizes.default_nonce or 0,
         header_bytes=TYPICAL_HEADER_BYTES if sizes.header else 0,
         input_bytes=TYPICAL_MESSAGE_BYTES if sizes.message else algorithm.block_bytes,
-        tag_bytes=TYPICAL_TAG_BYTES if sizes.tag else 0,
+        tag_bytes=TYPICAL_TAG_BYTES if TYPICAL_TAG_BYTES in tags else tags[0],
     )
 
 
 def check_against_host(
-    mote: Harness, host: Harness, algorithm: Algorithm, workload: Workload
+    mote: Harness, host: Harness | None, algorithm: Algorithm, workload: Workload
 ) -> None:
-    """At the run's own sizes. A set-up has none, so a typical packet shows what it computed."""
+    """At the run's own sizes. A set-up has none, so a typical packet shows what it computed.
+
+    An upload has no host build, and is held against itself: it must open what it sealed.
+    """
     if workload.operation == Operation.SETUP:
         workload = typical_workload(algorithm)
     draw = random.Random(SEED).randbytes
     key, nonce = draw(algorithm.key_bytes), draw(workload.nonce_bytes)
     header, plaintext = draw(workload.header_bytes), draw(workload.input_bytes)
-    sealed = host.encrypt(key, nonce, header, plaintext, workload.tag_bytes)
+    sealed = (host or mote).encrypt(key, nonce, header, plaintext, workload.tag_bytes)
     vector = Vector(key, plaintext, sealed.ciphertext, nonce, header, sealed.tag)
     if problem := mismatch(mote, vector):
-        raise WrongAnswerError(f"the mote disagrees with the host build: {problem}")
+        other = "the host build" if host else f"itself on a message of {len(plaintext)} bytes"
+        raise WrongAnswerError(f"the mote disagrees with {other}: {problem}")
 
 
-def load_workload(mote: Harness, host: Harness | None, workload: Workload) -> Loaded:
+def load_unchecked(mote: Harness, algorithm: Algorithm, workload: Workload) -> Loaded:
+    """Loads the inputs that will be timed, where there is no host build to check them against."""
+    loaded = mote.load(workload, SEED)
+    return replace(loaded, cipher_calls=loaded.inputs * count_cipher_calls(algorithm, workload))
+
+
+def load_workload(mote: Harness, host: Harness, workload: Workload) -> Loaded:
     """Loads the inputs that will be timed, and checks what each of them gives."""
     loaded = mote.load(workload, SEED)
-    if host is None:
-        return loaded
     reference = host.load(workload, SEED)
     if (loaded.digest, loaded.inputs) != (reference.digest, reference.inputs):
         raise WrongAnswerError("the mote disagrees with the host build on the inputs to be timed")

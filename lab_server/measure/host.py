@@ -8,10 +8,11 @@ from contextlib import contextmanager
 
 from instruments.mote.harness import Harness
 from instruments.mote.link import MoteLink
+from instruments.mote.protocol import Workload
 from instruments.serial_port import POLL_S
 from lab_server.build.images import Image, build_image
 from lab_server.build.toolchains import TOOLCHAINS
-from lab_server.catalogue import Algorithm
+from lab_server.catalogue import CIPHERS, Algorithm
 
 TIMEOUT_S = 10.0
 
@@ -51,3 +52,17 @@ def host_harness(image: Image) -> Iterator[Harness]:
             yield Harness(MoteLink(pipes, image.identity), TIMEOUT_S)
         finally:
             process.kill()
+
+
+def count_cipher_calls(algorithm: Algorithm, workload: Workload) -> int:
+    """In one operation over an uploaded cipher, which must not run here.
+
+    A mode's calls depend on the cipher's block size alone, so a built-in cipher stands in.
+    """
+    if algorithm.cipher is None:
+        return 0
+    alike = next(each for each in CIPHERS.values() if each.block_bytes == algorithm.block_bytes)
+    stand_in = Algorithm.named(alike.name, algorithm.mode.name, "host")
+    with host_harness(build_reference(stand_in)) as host:
+        loaded = host.load(workload, seed=1)
+    return round(loaded.cipher_calls / loaded.inputs)

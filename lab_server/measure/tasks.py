@@ -122,10 +122,13 @@ def rehearse(
     workload = task.workload(algorithm)
     with step("check"):
         bench.check_limits(*conditions(task.point))
-        if host and not task.is_reference:
+        if (host or algorithm.upload) and not task.is_reference:
             checks.check_against_host(mote, host, algorithm, workload)
         start_s = bench.clock.now_s()
-        loaded = checks.load_workload(mote, host, workload)
+        if host:
+            loaded = checks.load_workload(mote, host, workload)
+        else:
+            loaded = checks.load_unchecked(mote, algorithm, workload)
         load_s = bench.clock.now_s() - start_s
     with step("measure"):
         timing = mote.time(task.point.clock_hz, window_s)

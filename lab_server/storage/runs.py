@@ -44,9 +44,11 @@ def store_run(
     )
     algorithm, mote = image.algorithm, bench.file.mote
     sent_bytes = measurement.loaded.ciphertext_bytes + (point.tag_bytes or 0)
+    # An upload's version is stored as the name of its variant.
+    columns = {name: value for name, value in asdict(point).items() if name != "version"}
     session.add(
         run := models.Run(
-            **asdict(point),
+            **columns,
             **asdict(measurement.figures),
             **asdict(image.footprint),
             job_id=job.id,
@@ -90,6 +92,7 @@ def _provenance(
             "compiler": image.compiler,
             "flags": image.flags,
             "context_bytes": image.context_bytes,
+            **({"upload_flags": image.upload.flags} if image.upload else {}),
         },
         "supply": {
             "identity": bench.supply.identity,

@@ -1,9 +1,11 @@
 """A job as a researcher submits it."""
 
+import re
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 
+from instruments.bench_file import lower
 from instruments.boards import ABSOLUTE_MAX_V, MoteKind
 from instruments.mote.protocol import (
     MAX_HEADER_BYTES,
@@ -11,6 +13,7 @@ from instruments.mote.protocol import (
     MAX_NONCE_BYTES,
     MAX_TAG_BYTES,
 )
+from lab_server.catalogue import CIPHERS, MODES, UPLOAD_NAME
 from lab_server.sweep.fields import (
     AnyCase,
     Between,
@@ -41,11 +44,20 @@ class BenchRequest(Request):
     window_s: Annotated[float, Between(0.2, 60)] = 0.5
 
 
+def _or_an_upload(value: object, built_in: ValidatorFunctionWrapHandler) -> object:
+    """Only the database knows the uploads, so such a name is checked as the sweep is expanded."""
+    match = isinstance(value, str) and re.fullmatch(rf"({UPLOAD_NAME})(:\w{{1,40}})?", lower(value))
+    return match[0] if match and match[1] not in CIPHERS | MODES else built_in(value)
+
+
+OrAnUpload = WrapValidator(_or_an_upload)
+
+
 class JobRequest(BenchRequest):
     """Every list is swept, and a single value stands for a list of one."""
 
-    ciphers: Swept[CipherName] | None = Field(None, examples=[["aes128"]])
-    modes: Swept[ModeName] = Field(examples=[["eax", "gcm:table4"]])
+    ciphers: Swept[Annotated[CipherName, OrAnUpload]] | None = Field(None, examples=[["aes128"]])
+    modes: Swept[Annotated[ModeName, OrAnUpload]] = Field(examples=[["eax", "gcm:table4"]])
     operations: Swept[Annotated[OperationName, AnyCase]] = ["encrypt"]
     message_bytes: Swept[Annotated[int, Between(0, MAX_MESSAGE_BYTES)]] = [29]
     header_bytes: Swept[Annotated[int, Between(0, MAX_HEADER_BYTES)]] = [8]

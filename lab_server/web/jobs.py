@@ -43,7 +43,7 @@ def _home(
         status,
         form=form,
         errors=errors,
-        algorithms=list_algorithms().items,
+        algorithms=list_algorithms(session).items,
         benches=list_benches(session).items,
         jobs=api.list_jobs(session, api.JobsQuery(limit=JOBS_ON_A_PAGE, cursor=cursor)),
     )

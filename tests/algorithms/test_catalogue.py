@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from lab_server.api.algorithms import list_algorithms
+from lab_server.api.algorithms import describe_all
 from lab_server.catalogue import CIPHERS, MODES, Algorithm
 from lab_server.errors import RefusalError
 from lab_server.measure.checks import typical_workload
@@ -88,7 +88,7 @@ def test_runs_are_warned():
 
 
 def test_the_route_describes_everything():
-    items = {item["name"]: item for item in list_algorithms().model_dump(mode="json")["items"]}
+    items = {item.name: item.model_dump(mode="json") for item in describe_all([])}
     assert list(items) == [*CIPHERS, *MODES]
     assert (len(CIPHERS), len(MODES)) == (8, 26)
     assert all(item["security"] and item["validation"] for item in items.values())

@@ -1,0 +1,57 @@
+"""Uploaded algorithms. A version is named by its content, and is never changed or removed."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from lab_server.storage.models import Base
+from lab_server.uploads.algorithm import Upload, read_upload
+
+
+class AlgorithmVersion(Base):
+    __tablename__ = "algorithm_versions"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    version: Mapped[str] = mapped_column(primary_key=True)
+    files: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    vectors_checked: Mapped[dict[str, Any]]
+    """How many were run on each mote, before it was accepted."""
+    uploaded_at: Mapped[datetime]
+    """Most recently. The plain name stands for the version that was uploaded last."""
+
+    def read(self) -> Upload:
+        return read_upload({name: text.encode() for name, text in self.files.items()})
+
+
+def store_upload(session: Session, upload: Upload, vectors_checked: dict[str, int]) -> None:
+    now = {"uploaded_at": func.clock_timestamp()}
+    session.execute(
+        insert(AlgorithmVersion)
+        .values(
+            name=upload.entry.name,
+            version=upload.version,
+            files=upload.texts,
+            vectors_checked=vectors_checked,
+            **now,
+        )
+        .on_conflict_do_update(index_elements=["name", "version"], set_=now)
+    )
+
+
+def versions_by_name(
+    session: Session, names: Iterable[str] | None = None
+) -> dict[str, list[AlgorithmVersion]]:
+    """Newest first."""
+    query = select(AlgorithmVersion).order_by(
+        AlgorithmVersion.name, AlgorithmVersion.uploaded_at.desc()
+    )
+    if names is not None:
+        query = query.where(AlgorithmVersion.name.in_(names))
+    found: dict[str, list[AlgorithmVersion]] = {}
+    for version in session.scalars(query.execution_options(populate_existing=True)):
+        found.setdefault(version.name, []).append(version)
+    return found

@@ -1,0 +1,150 @@
+"""An upload's files, as an entry of the catalogue."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from instruments.mote.protocol import (
+    MAX_HEADER_BYTES,
+    MAX_MESSAGE_BYTES,
+    MAX_NONCE_BYTES,
+    MAX_TAG_BYTES,
+)
+from instruments.programs import content_key
+from lab_server.catalogue.entries import Cipher, Mode, Sizes, Variant, Vector, span
+from lab_server.catalogue.vector_files import parse_vectors
+from lab_server.errors import LabError
+from lab_server.uploads.kat import parse_kat
+from lab_server.uploads.selection import Selection, select
+
+VERSION_DIGITS = 12
+KEY_BYTES = range(1, 65)
+# For each field of a vector that has to keep one size, the sizes that the harness can take.
+FIXED_SIZES: dict[str, dict[str, Sequence[int]]] = {
+    "cipher": {"key": KEY_BYTES, "plaintext": (8, 12, 16), "nonce": [0], "header": [0], "tag": [0]},
+    "aead": {
+        "key": KEY_BYTES,
+        "nonce": range(1, MAX_NONCE_BYTES + 1),
+        "tag": range(1, MAX_TAG_BYTES + 1),
+    },
+}
+
+
+@dataclass(frozen=True)
+class Upload:
+    entry: Cipher | Mode
+    """Its variant is named after the version, which is how that reaches a run's columns."""
+    version: str
+    texts: dict[str, str]
+
+    @property
+    def folder(self) -> str:
+        """Where an image's sources have its files."""
+        return _folder(self.entry.name)
+
+
+def read_upload(files: Mapping[str, bytes]) -> Upload:
+    found = select(files)
+    version = content_key(part for file in found.texts.items() for part in file)[:VERSION_DIGITS]
+    vectors = _vectors(found)
+    describe = _cipher if found.manifest.kind == "cipher" else _aead
+    return Upload(describe(found, version, vectors), version, found.texts)
+
+
+def _folder(name: str) -> str:
+    return f"uploaded/{name}/"
+
+
+def _vectors(found: Selection) -> tuple[Vector, ...]:
+    """Those that the harness has room for."""
+    name, kind = found.vectors, found.manifest.kind
+    vectors = (parse_vectors if name.lower().endswith(".json") else parse_kat)(
+        found.texts[name], name
+    )
+    for vector in vectors:
+        if len(vector.ciphertext) != len(vector.plaintext):
+            raise LabError(f"{vector.label}: the ciphertext and the plaintext differ in length")
+        for field, allowed in FIXED_SIZES[kind].items():
+            size, first_size = len(getattr(vector, field)), len(getattr(vectors[0], field))
+            if size not in allowed or size != first_size:
+                wanted = span(allowed) if vector is vectors[0] else first_size
+                why = f"for kind = {kind!r}" if vector is vectors[0] else "as in the first vector"
+                raise LabError(
+                    f"{vector.label}: the {field} should have {wanted} bytes {why}, not {size}"
+                )
+    usable = tuple(
+        vector
+        for vector in vectors
+        if len(vector.plaintext) <= MAX_MESSAGE_BYTES and len(vector.header) <= MAX_HEADER_BYTES
+    )
+    if not usable:
+        raise LabError(
+            f"{name} needs a vector with at most {MAX_MESSAGE_BYTES} bytes of message "
+            f"and {MAX_HEADER_BYTES} of associated data"
+        )
+    return usable
+
+
+def _cipher(found: Selection, version: str, vectors: tuple[Vector, ...]) -> Cipher:
+    key_bytes, block_bytes = len(vectors[0].key), len(vectors[0].plaintext)
+    defines = {
+        "CIPHER_BLOCK_BYTES": block_bytes,
+        "CIPHER_KEY_BYTES": key_bytes,
+        "CIPHER_SCHEDULE_BYTES": found.manifest.schedule_bytes or 0,
+    }
+    return Cipher(
+        **_common(found, version, vectors, defines),
+        block_bytes=block_bytes,
+        key_bytes=key_bytes,
+        known_answer=vectors[0],
+    )
+
+
+def _aead(found: Selection, version: str, vectors: tuple[Vector, ...]) -> Mode:
+    first = vectors[0]
+    key_bytes, nonce_bytes, tag_bytes = len(first.key), len(first.nonce), len(first.tag)
+    defines = {
+        "MODE_KEY_BYTES": key_bytes,
+        "VECTOR_NONCE_BYTES": nonce_bytes,
+        "VECTOR_TAG_BYTES": tag_bytes,
+    }
+    sizes = Sizes(nonce=[nonce_bytes], default_nonce=nonce_bytes, tag=[tag_bytes])
+    return Mode(
+        **_common(found, version, vectors, defines, "uploads/aead.c"),
+        kind="aead",
+        block_sizes=(),
+        own_key_bytes=key_bytes,
+        appends_tag=True,
+        sizes=lambda block, tag: sizes,
+        properties=None,
+    )
+
+
+def _common(
+    found: Selection,
+    version: str,
+    vectors: tuple[Vector, ...],
+    defines: dict[str, int],
+    *adapters: str,
+) -> dict[str, Any]:
+    manifest, folder = found.manifest, _folder(found.manifest.name)
+    uploaded = {folder + name: text for name, text in found.texts.items()}
+    variants = tuple(
+        Variant(
+            version,
+            f"Uploaded: {', '.join(sources)}",
+            (*(folder + name for name in sources), *adapters),
+            defines | {"HEAP_BYTES": manifest.heap_bytes + manifest.heap_bytes % 2},
+            (mote,),
+            uploaded,
+        )
+        for mote, sources in found.sources.items()
+    )
+    return {
+        "name": manifest.name,
+        "title": manifest.title or manifest.name,
+        "variants": variants,
+        "runs_on_host": False,
+        "own_vectors": vectors,
+        "validation": "The vectors that were uploaded with it, and nothing else.",
+    }

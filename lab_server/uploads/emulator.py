@@ -1,0 +1,63 @@
+"""An emulated mote in a process of its own, where uploaded code can harm only the emulator."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from instruments.errors import BenchError
+from instruments.mote.harness import Harness
+from instruments.mote.link import MoteLink
+from lab_server.build.images import Image
+from lab_server.errors import LabError
+
+CYCLE_LIMIT = 200_000_000
+"""For one request: 48 s of a TelosB's time, which is about as long as a bench would wait."""
+
+
+class ProgramError(LabError):
+    """The program did not answer."""
+
+
+class Emulator:
+    """It is the mote's serial port: a write runs the chip until the reply is out."""
+
+    in_waiting = 0
+
+    def __init__(self, process: "subprocess.Popen[bytes]", image: Image) -> None:
+        assert process.stdin
+        assert process.stdout
+        self._requests, self._replies = process.stdin, process.stdout
+        self._reply = b""
+        self.cycles = 0
+        self.harness = Harness(MoteLink(self, image.identity), timeout_s=1)
+        if not self._replies.readline():
+            raise BenchError(f"the {image.target} emulator did not start; the lab's log says why")
+
+    def write(self, data: bytes) -> int:
+        with suppress(BrokenPipeError):
+            self._requests.write(f"{data.hex()}\n".encode())
+            self._requests.flush()
+        outcome = json.loads(self._replies.readline() or '{"fault": "the emulator crashed"}')
+        if outcome["fault"]:
+            raise ProgramError(outcome["fault"])
+        self._reply, self.cycles = bytes.fromhex(outcome["reply"]), outcome["cycles"]
+        return len(data)
+
+    def read(self, size: int) -> bytes:
+        if size and not self._reply:
+            raise ProgramError("the program garbled its reply")
+        reply, self._reply = self._reply, b""
+        return reply
+
+
+@contextmanager
+def emulated(image: Image) -> Iterator[Emulator]:
+    command = [sys.executable, "-P", "-m", "instruments.virtual.bare", "--mote", image.target]
+    command += ["--image", str(image.hex_path), "--cycle-limit", str(CYCLE_LIMIT)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            yield Emulator(process, image)
+        finally:
+            process.kill()

@@ -1,0 +1,89 @@
+"""algorithm.toml: what an upload's sources and vectors cannot say for themselves."""
+
+import re
+import tomllib
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from instruments.bench_file import describe
+from instruments.boards import BOARDS, MoteKind
+from lab_server.catalogue import CIPHERS, MODES, UPLOAD_NAME
+from lab_server.errors import LabError
+from lab_server.sweep.fields import AnyCase, Between
+
+MANIFEST = "algorithm.toml"
+MAX_RAM_BYTES = max(board.ram_bytes for board in BOARDS.values())
+
+
+def free_name(name: str) -> str:
+    if not re.fullmatch(UPLOAD_NAME, name):
+        raise ValueError(
+            "should be a letter, then up to 39 letters, digits, hyphens or underscores"
+        )
+    if name in CIPHERS or name in MODES:
+        raise ValueError(f"{name} is built in; choose another, such as my-{name}")
+    return name
+
+
+def _one_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("should be one line of text")
+    return text
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _by_mote(value: Any) -> Any:
+    return value if isinstance(value, dict) else dict.fromkeys(BOARDS, value)
+
+
+Line = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
+Patterns = Annotated[list[Line], BeforeValidator(_as_list), Field(min_length=1, max_length=100)]
+Sources = Annotated[
+    dict[Annotated[MoteKind, AnyCase], Patterns], BeforeValidator(_by_mote), Field(min_length=1)
+]
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: Annotated[str, AnyCase, AfterValidator(free_name)]
+    kind: Annotated[Literal["cipher", "aead"], AnyCase]
+    title: Line = ""
+    schedule_bytes: Annotated[int, Between(1, MAX_RAM_BYTES)] | None = None
+    heap_bytes: Annotated[int, Between(2, MAX_RAM_BYTES)] = 512
+    sources: Sources | None = None
+    vectors: Line | None = None
+
+    @model_validator(mode="after")
+    def _schedule_for_a_cipher_alone(self) -> Self:
+        if self.kind == "cipher" and self.schedule_bytes is None:
+            raise ValueError("a cipher needs schedule_bytes, the size of what cipher_setup writes")
+        if self.kind == "aead" and self.schedule_bytes is not None:
+            raise ValueError("an AEAD has no schedule_bytes")
+        return self
+
+
+def parse_manifest(text: str) -> Manifest:
+    try:
+        fields = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"{MANIFEST} is not valid TOML: {error}") from error
+    if unknown := [key for key in fields if key not in Manifest.model_fields]:
+        known = ", ".join(Manifest.model_fields)
+        raise LabError(f"{MANIFEST}: {unknown[0][:200]!r} is not a known key; those are {known}")
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        raise LabError(f"{MANIFEST}: {describe(error).removeprefix('the file: ')}") from error

@@ -1,0 +1,130 @@
+"""Before an upload is accepted: building it for each mote, and running its vectors there."""
+
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+from instruments.boards import BOARDS
+from instruments.errors import BenchError
+from instruments.mote.harness import Harness
+from lab_server.build.confinement import CompileError
+from lab_server.build.images import Image, ImageTooLargeError, build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.catalogue import MODES, Algorithm
+from lab_server.catalogue.entries import Cipher, Variant
+from lab_server.errors import LabError
+from lab_server.measure import checks
+from lab_server.uploads.algorithm import Upload
+from lab_server.uploads.emulator import ProgramError, emulated
+from lab_server.uploads.manifest import MANIFEST
+
+CYCLE_BUDGET = 1_000_000_000
+"""For each mote. A slow implementation then leaves some of a long file's vectors untried."""
+FORGERIES = 50
+MAX_LINES, MAX_LINE_CHARACTERS = 20, 300
+CIPHER_TRIAL = Variant("trial", "", ("uploads/cipher_trial.c",))
+CIPHER_FAULTS = (  # in the order of cipher_trial.c
+    f"cipher_setup writes past the schedule; raise schedule_bytes in {MANIFEST}",
+    "it goes wrong when `out` is `in`, as it is in most modes",
+    "setting up a second key changes the first; keep all that depends on the key in the schedule",
+)
+WRONG_ANSWER_HINT = (
+    "If the code is right on a PC: `int` has 16 bits on both motes, and a TelosB cannot "
+    "read or write a word at an odd address."
+)
+CRASH_HINT = (
+    "Look for an endless loop, a failed assert, a stack that overflows the RAM, "
+    "or a malloc beyond heap_bytes."
+)
+TOO_LARGE_HINT = (
+    "A MICAz keeps `const` tables in RAM unless they are declared ROM, from rom.h. To leave "
+    f"a mote out, list only the other under [sources] in {MANIFEST}."
+)
+
+# Shared by all requests, so that however many arrive, only so many compilers run.
+_pool = ThreadPoolExecutor(len(BOARDS), "trial")
+
+
+class RejectedError(LabError):
+    """The upload is at fault, and not the lab."""
+
+    def __init__(self, upload: Upload, mote: str, *paragraphs: str) -> None:
+        lines = "\n".join(paragraphs).replace(upload.folder, "").splitlines()
+        shown = [_printable(line[:MAX_LINE_CHARACTERS]) for line in lines[:MAX_LINES]]
+        super().__init__("\n".join([f"on a {mote}, {shown[0]}", *shown[1:]]))
+
+
+def try_upload(upload: Upload) -> dict[str, int]:
+    """How many of its vectors were run on each mote. They all gave the right answers."""
+    motes = [mote for variant in upload.entry.variants for mote in variant.motes or ()]
+    return dict(zip(motes, _pool.map(partial(_try_on, upload), motes), strict=True))
+
+
+def _try_on(upload: Upload, mote: str) -> int:
+    image = _build(upload, mote)
+
+    @contextmanager
+    def trying(what: str) -> Iterator[None]:
+        try:
+            yield
+        except (ProgramError, BenchError) as error:
+            reason = re.sub(r"^the firmware refused \w+: ", "", str(error))
+            raise RejectedError(upload, mote, f"{what}: {reason}.", CRASH_HINT) from error
+
+    with emulated(image) as emulator:
+        if isinstance(upload.entry, Cipher):
+            with trying(upload.entry.known_answer.label):
+                if fault := _cipher_fault(emulator.harness, upload.entry):
+                    raise RejectedError(upload, mote, fault)
+        checked = 0
+        for vector in checks.spread(upload.entry.own_vectors):
+            with trying(vector.label):
+                if problem := checks.mismatch(emulator.harness, vector, forge=checked < FORGERIES):
+                    reason = f"{vector.label}: {problem}."
+                    raise RejectedError(upload, mote, reason, WRONG_ANSWER_HINT, _warnings(image))
+            checked += 1
+            if emulator.cycles > CYCLE_BUDGET:
+                break
+        with trying("the packets that a run loops over"):  # which also probes the stack
+            emulator.harness.load(checks.typical_workload(image.algorithm), checks.SEED)
+    return checked
+
+
+def _build(upload: Upload, mote: str) -> Image:
+    entry, variant = upload.entry, upload.entry.variant("", mote)
+    if isinstance(entry, Cipher):
+        algorithm = Algorithm(entry, variant, MODES["ecb"], CIPHER_TRIAL)
+    else:
+        algorithm = Algorithm(None, None, entry, variant)
+    try:
+        return build_image(algorithm, TOOLCHAINS[mote], "size")
+    except CompileError as error:
+        raise RejectedError(upload, mote, "it does not build:", _errors(str(error))) from error
+    except ImageTooLargeError as error:
+        reason = str(error).replace(str(algorithm), "it")
+        raise RejectedError(upload, mote, f"{reason}.", TOO_LARGE_HINT) from error
+
+
+def _cipher_fault(harness: Harness, cipher: Cipher) -> str | None:
+    vector = cipher.known_answer
+    found = harness.encrypt(vector.key, b"", b"", vector.plaintext, len(CIPHER_FAULTS)).tag
+    return next((fault for fault, flag in zip(CIPHER_FAULTS, found, strict=False) if flag), None)
+
+
+def _errors(messages: str) -> str:
+    """From the first error on, so that warnings cannot crowd it out."""
+    lines = messages.splitlines()
+    first = next((number for number, line in enumerate(lines) if "error:" in line), 0)
+    is_gnu_linker = lines[first].startswith("collect2")  # it speaks last
+    return "\n".join(lines[:first] if is_gnu_linker else lines[first:])
+
+
+def _warnings(image: Image) -> str:
+    said = image.upload.warnings() if image.upload else ""
+    return "\n".join(line for line in said.splitlines() if "warning:" in line)
+
+
+def _printable(line: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in line)
