@@ -1,7 +1,7 @@
 """A lab with many runs stored: a page of runs, each dashboard's queries, and the whole CSV.
 
 A few runs are measured on a virtual bench. The rest are copies of them, repeats and details
-included, spread over the catalogue's algorithms and the last 30 days.
+included, spread over the catalogue's algorithms and the last 30 days. Each study adds its own.
 """
 
 import argparse
@@ -19,8 +19,9 @@ import psycopg
 
 from benchmarks.reporting import report
 from lab_server.catalogue import CIPHERS, MODES
+from lab_server.studies.library import studies
 from tests.support.benches import virtual_bench
-from tests.support.grafana import ALL, DASHBOARDS, Page, connected_as_grafana
+from tests.support.grafana import ALL, DASHBOARDS, Page, connected_as_grafana, invent_study_runs
 from tests.support.labs import Lab, lab_of_its_own, started
 
 RUNS_IN_A_JOB = 100
@@ -72,6 +73,10 @@ def fill(lab: Lab, runs: int) -> None:
             _, *columns = connection.execute(f"SELECT * FROM {table} LIMIT 0").description
             listed = ", ".join(f"part.{column.name}" for column in columns)
             connection.execute(COPY_PARTS.format(table=table, columns=listed, measured=measured))
+        connection.execute("SELECT setval('jobs_id_seq', max(id)) FROM jobs")
+        connection.execute("SELECT setval('runs_id_seq', max(id)) FROM runs")
+        for study in studies():
+            invent_study_runs(lab, study)
         connection.execute("VACUUM ANALYZE")
 
 
@@ -97,22 +102,29 @@ def pages(api: httpx.Client, runs: int) -> Iterator[bool]:
         yield report(f"a page, {what} ({count} runs)", median_ms(get), 100, "ms")
 
 
-def queries(lab: Lab) -> Iterator[bool]:
+def queries(lab: Lab, runs: int) -> Iterator[bool]:
+    """The slowest of several choices of the variables."""
     with connected_as_grafana(lab) as connection:
         connection.prepare_threshold = None  # Grafana has each query planned anew
 
         def query_ms(page: Page, sql: str) -> float:
             return median_ms(lambda: connection.execute(page.expand(sql)).fetchall())
 
-        for name in DASHBOARDS:
-            # As it opens, and with no filter at all.
-            both = Page(connection, name), Page(connection, name, message_bytes=ALL)
-            for panel in both[0].panels:
+        tables = connection.execute("SELECT DISTINCT study, table_number FROM published_figures")
+        choices: dict[str, list[dict[str, object]]] = {
+            "compare": [{}, {"message_bytes": ALL}, {"mode": ["ctr"]}, {"job": [2]}],
+            "run": [{"run": runs}],
+            "lab": [{}],
+            "papers": [{"study": study, "table": number} for study, number in tables],
+        }
+        for name, dashboard in DASHBOARDS.items():
+            opened = [Page(connection, name, **chosen) for chosen in choices[name]]
+            for panel in dashboard["panels"]:
                 title = re.split(r",| \(| \$", panel["title"])[0] or "notice"
-                slowest_ms = max(query_ms(page, panel["targets"][0]["rawSql"]) for page in both)
+                slowest_ms = max(query_ms(page, panel["targets"][0]["rawSql"]) for page in opened)
                 yield report(f"{name}: {title}", slowest_ms, 300, "ms")
-            if listed := [each["query"] for each in both[0].variables.values() if each["query"]]:
-                slowest_ms = max(query_ms(both[0], sql) for sql in listed)
+            if listed := [each["query"] for each in opened[0].variables.values() if each["query"]]:
+                slowest_ms = max(query_ms(opened[0], sql) for sql in listed)
                 yield report(f"{name}: the slowest variable", slowest_ms, 300, "ms")
 
 
@@ -136,13 +148,14 @@ def csv(lab: Lab, api: httpx.Client, pid: int, runs: int) -> Iterator[bool]:
     peak_memory_mb(pid)
     few = download(job=list(range(1, 1 + runs // RUNS_IN_A_JOB // 10)))
     few_mb = peak_memory_mb(pid)
-    assert download() == runs
+    every = download()
+    assert every >= runs
     all_mb = peak_memory_mb(pid)
     ours_ms, copy_ms = median_ms(download), median_ms(copy)
     print(f"The CSV takes {ours_ms:.0f} ms, and COPY through psql {copy_ms:.0f} ms.")
-    print(f"The server's peak is {few_mb:.1f} MB for {few} runs, and {all_mb:.1f} MB for {runs}.")
+    print(f"The server's peak is {few_mb:.1f} MB for {few} runs, and {all_mb:.1f} MB for {every}.")
     yield report("the whole CSV, as a multiple of COPY", ours_ms / copy_ms, 3, "")
-    yield report("memory for ten times the rows, added", all_mb - few_mb, 5, "MB")
+    yield report("memory added by the rest of the rows", all_mb - few_mb, 5, "MB")
 
 
 def measure(runs: int) -> Iterator[bool]:
@@ -155,7 +168,7 @@ def measure(runs: int) -> Iterator[bool]:
                     lab, api, server.pid, runs
                 )  # first, before pages have grown the heap
                 yield from pages(api, runs)
-        yield from queries(lab)
+        yield from queries(lab, runs)
 
 
 if __name__ == "__main__":

@@ -3,19 +3,16 @@ from pathlib import Path
 
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
-from dashboards import compare, lab, run
+from dashboards import compare, lab, papers, run
 
 FOLDER = Path(__file__).parent / "provisioning/dashboards/microjoule"
+BUILDERS = {"compare": compare.build, "run": run.build, "lab": lab.build, "papers": papers.build}
 
 
 def files() -> dict[str, str]:
     return {
-        f"{name}.json": json.dumps(built, cls=JSONEncoder, indent=1, ensure_ascii=False) + "\n"
-        for name, built in {
-            "compare": compare.build(),
-            "run": run.build(),
-            "lab": lab.build(),
-        }.items()
+        f"{name}.json": json.dumps(build(), cls=JSONEncoder, indent=1, ensure_ascii=False) + "\n"
+        for name, build in BUILDERS.items()
     }
 
 

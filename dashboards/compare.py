@@ -18,6 +18,8 @@ MAX_BARS, MAX_POINTS, MAX_ROWS = 40, 200, 1000
 
 # For each condition of a run: how a label words it, and among which runs it has to vary for that.
 CONDITIONS = {
+    "cipher_variant": ("%s", "PARTITION BY mote, cipher"),
+    "mode_variant": ("%s", "PARTITION BY mote, cipher, mode"),
     "mote": ("%s", ""),
     "mote_id": ("%s", "PARTITION BY mote"),
     "message_bytes": ("%s B", ""),
@@ -141,8 +143,10 @@ RUNS = f"""
 
 
 def _filter(column: str, label: str, default: str | None = None) -> QueryVariable:
+    """The `mode` of an instruction's run is its form, and those would swamp the list."""
     sql = f"""
-        SELECT {column}::text FROM run_results WHERE {SOURCE} AND {column} IS NOT NULL
+        SELECT {column}::text FROM run_results
+        WHERE {SOURCE} AND {column} IS NOT NULL AND operation IS DISTINCT FROM 'instruction'
         GROUP BY {column} ORDER BY run_results.{column}
     """
     return frame.any_of(column, label, sql, default)

@@ -15,6 +15,7 @@ Chart = TypeVar("Chart", barchart.Panel, timeseries.Panel, trend.Panel, xychart.
 
 LINKS = {
     "Run": Link("Open the run", url="/d/microjoule-run?var-run=${__data.fields.Run}"),
+    "Fastest run": Link("Open the run", url="/d/microjoule-run?var-run=${__value.raw}"),
     "Job": Link(
         "Compare its runs",
         url="/d/microjoule-compare?var-source=${__data.fields.Source}&var-job=${__data.fields.Job}"

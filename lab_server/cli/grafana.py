@@ -29,6 +29,7 @@ def grafana(
     """Set up the read-only role for Grafana, with the password in MICROJOULE_GRAFANA_PASSWORD."""
     from lab_server.storage.database import connect, migrate
     from lab_server.storage.reader import grant_reader
+    from lab_server.studies.published import store_published_figures
 
     if not (database_url := database_url or Settings().database_url):
         raise LabError(
@@ -40,6 +41,7 @@ def grafana(
 
     engine = connect(database_url)
     migrate(engine)
+    store_published_figures(engine)
     if grant_reader(engine, role, password):
         print(
             f"{role} can still store large objects and take advisory locks, as every role can. "

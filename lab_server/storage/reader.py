@@ -17,6 +17,7 @@ VIEWS = (
     "run_provenance",
     "job_summaries",
     "bench_states",
+    "published_figures",
 )
 MAX_NAME_BYTES = 63
 MARK = "Reads the reporting views of microjoule."

@@ -63,6 +63,24 @@ FROM
 
 CREATE VIEW run_provenance AS
 SELECT run_id, source, provenance FROM run_details JOIN runs ON runs.id = run_id;
+
+CREATE TABLE paper_figures (
+    study TEXT NOT NULL,
+    place INTEGER NOT NULL,
+    citation TEXT NOT NULL,
+    table_number INTEGER NOT NULL,
+    table_title TEXT NOT NULL,
+    row_label TEXT NOT NULL,
+    column_label TEXT NOT NULL,
+    published DOUBLE PRECISION NOT NULL,
+    published_unit TEXT NOT NULL,
+    quantity TEXT NOT NULL,
+    unit TEXT NOT NULL,
+    runs JSONB NOT NULL,
+    PRIMARY KEY (study, place)
+);
+
+CREATE VIEW published_figures AS SELECT * FROM paper_figures;
 """
 
 

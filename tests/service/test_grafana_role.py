@@ -25,10 +25,10 @@ def grafana(*arguments, password=PASSWORD):
 def test_the_role_reads_the_views_and_no_table_and_writes_nothing(lab):
     schema = inspect(lab.engine)
     tables = schema.get_table_names()
-    assert {"runs", "jobs", "procrastinate_jobs"} <= set(tables)
+    assert {"tokens", "runs", "jobs", "procrastinate_jobs"} <= set(tables)
     refused = [f"SELECT FROM {table}" for table in tables]
     refused += [f"TRUNCATE {table}" for table in tables]
-    for name in (*tables, "job_summaries"):  # PostgreSQL could write through so simple a view
+    for name in (*tables, "job_summaries", "published_figures"):  # such views can be written to
         column = schema.get_columns(name)[0]["name"]
         refused += [
             f"INSERT INTO {name} DEFAULT VALUES",
@@ -61,6 +61,7 @@ def test_the_command_migrates_grants_and_provisions_and_can_be_repeated(new_data
         assert (result.exit_code, result.stderr) == (0, "")
     with psycopg.connect(url, user=role) as connection:
         assert connection.execute("SELECT count(*) FROM run_results").fetchone() == (0,)
+        assert connection.execute("SELECT FROM published_figures").rowcount > 1000
         database = connection.info.dbname
     with psycopg.connect(url) as connection:
         stored = connection.execute("SELECT rolpassword FROM pg_authid WHERE rolname = %s", [role])

@@ -6,7 +6,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-import lab_server.api.app  # noqa: F401  (between them, the routes load every table's model)
+import lab_server.api.app  # between them, the routes load every other table's model
+import lab_server.storage.published  # noqa: F401
 from lab_server.errors import LabError
 from lab_server.resources import MIGRATIONS
 from lab_server.storage.database import connect, migrate

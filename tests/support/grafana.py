@@ -1,14 +1,18 @@
 """Grafana's part, played on the committed JSON: expand the variables, and run each query."""
 
 import json
+import random
 import re
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import psycopg
+from sqlalchemy.orm import Session
 
 from lab_server.resources import PROVISIONING
+from lab_server.storage.models import Job, Run, RunDetails
 from lab_server.storage.reader import grant_reader
+from lab_server.studies.published import store_published_figures
 
 DASHBOARDS = {
     path.stem: json.loads(path.read_text("utf-8"))
@@ -20,9 +24,49 @@ ROLE = "microjoule_grafana"
 
 @contextmanager
 def connected_as_grafana(lab):
+    store_published_figures(lab.engine)
     grant_reader(lab.engine, ROLE, "a password for tests")
     with psycopg.connect(lab.database_url, user=ROLE, autocommit=True) as connection:
         yield connection
+
+
+def invent_study_runs(lab, study):
+    """Submits a study, and stores a run of random figures for each of its points."""
+    jobs = lab.api.post(f"/studies/{study}/jobs").raise_for_status().json()["items"]
+    with Session(lab.engine) as session, session.begin():
+        for job in (session.get(Job, each["id"]) for each in jobs):
+            job.status, job.runs_done = "succeeded", len(job.points)
+            session.add_all([_invented(job, *numbered) for numbered in enumerate(job.points)])
+
+
+def _invented(job, number, point):
+    chance = random.Random(f"{job.id} {number}")
+    counts = ("cipher_calls", "rom_bytes", "ram_bytes", "stack_bytes")
+    figures = ("energy_uj", "time_ms", "cycles", "active_ma")
+    provenance = {
+        "firmware": {"context_bytes": chance.randint(1, 100)},
+        "circuit": {"calibrated_on": None},
+        "supply": {"identity": "s"},
+        "meter": {"identity": "m", "range_a": 0.01},
+    }
+    budget = [{"name": "repeatability", "standard_uj": 0.1, "degrees_of_freedom": 4}]
+    if "instruction" in point:
+        loop = {"mode": point["instruction"], "mode_variant": point["memory"]}
+        point = point | loop | {"operation": "instruction"}
+    return Run(
+        **{name: value for name, value in point.items() if hasattr(Run, name)},
+        **{name: chance.randint(100, 1000) for name in counts},
+        **{name: chance.uniform(100, 1000) for name in figures},
+        energy_u95_uj=0.28,
+        job_id=job.id,
+        point=number,
+        source=job.source,
+        mote=job.mote,
+        mote_id="invented",
+        warnings=[],
+        measured_at=datetime.now(UTC),
+        details=RunDetails(budget=budget, provenance=provenance),
+    )
 
 
 class Page:
