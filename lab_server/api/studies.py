@@ -104,10 +104,9 @@ def submit_study_jobs(
     study: ExistingStudy,
     session: DatabaseSession,
     caller: Caller,
-    asked: Annotated[StudyRequest | None, Body()] = None,
+    asked: Annotated[StudyRequest, Body(default_factory=StudyRequest)],
 ) -> Page[Job]:
     """Queues all of the study's jobs, or none."""
-    asked = asked or StudyRequest()
     jobs = described(
         session, submit_study(session, study, asked.source, asked.benches, caller.name)
     )

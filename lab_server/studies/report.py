@@ -102,7 +102,10 @@ def _source_notes(study: Study, sources: dict[str | None, str]) -> list[str]:
     notes = layout.source_notes(sources.values())
     if "simulated" in sources.values() and study.if_simulated:
         notes.append(study.if_simulated)
-    each = ", ".join(f"{source} on the {mote}" for mote, source in sources.items())
+    each = ", ".join(
+        f"{source} on the {layout.shown({'mote': mote}, 'mote')}"
+        for mote, source in sources.items()
+    )
     return [f"Our runs are {each}.", *notes] if sources else []
 
 

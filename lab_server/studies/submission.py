@@ -69,7 +69,8 @@ def _one_of_several(known: Sequence[Bench], source: str | None, online: set[str]
         wanted = source or ("measured" if any(b.source == "measured" for b in own) else "simulated")
         fitting = [bench for bench in own if bench.source == wanted]
         if len(fitting) > 1:
-            chosen[mote] = min(fitting, key=lambda b: (bool(b.fault), b.name not in online)).name
+            ready = [b for b in fitting if b.name in online and not b.fault and not b.drained]
+            chosen[mote] = (ready or fitting)[0].name
     return chosen
 
 

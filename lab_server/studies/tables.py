@@ -55,7 +55,7 @@ def figures_table(table: ReportTable) -> Table:
     decimals = list(map(_published_decimals, columns))
     keys = list(map(heading, table.keys))
     units = {(cell.published_unit, cell.unit) for cell in cells}
-    title = f"{table.title} ({_unit(cells[0])})" if len(units) == 1 else table.title
+    title = _with_unit(table.title, cells) if len(units) == 1 else table.title
     names = [
         name if len(units) == 1 else _with_unit(name, column)
         for name, column in zip(table.columns, columns, strict=True)
@@ -77,11 +77,14 @@ def figures_table(table: ReportTable) -> Table:
             each for name in names for each in (f"{name}: {first}", *(h for h, _ in others))
         ]
         return Table(title, [*keys, *headings], rows, notes)
+    breaks = []
     for row in table.rows:
+        breaks.append(len(rows))
         for line in lines:
-            labels = row.labels if line is lines[0] else [None] * len(keys)
-            rows.append([*labels, line[0], *shown(line, row.cells)])
-    return Table(title, [*keys, "", *names], rows, notes, range(0, len(rows), len(lines)))
+            if any(figures := shown(line, row.cells)):
+                labels = row.labels if len(rows) == breaks[-1] else [None] * len(keys)
+                rows.append([*labels, line[0], *figures])
+    return Table(title, [*keys, "", *names], rows, notes, breaks)
 
 
 def _lines(cells: Sequence[ReportCell]) -> Iterator[Line]:

@@ -6,7 +6,6 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from lab_server.export.tables import Number
 from lab_server.studies.definition import Check, Claim, Pair, Study
 from lab_server.studies.evidence import Evidence, Finding, NoResultError
 from lab_server.studies.quantities import QUANTITIES
@@ -44,8 +43,10 @@ class Ratio(BaseModel):
             return f"{self.label}. {self.reason}"
         bounds = {"above": self.above, "below": self.below}
         asked = " and ".join(f"{word} {bound:g}" for word, bound in bounds.items() if bound)
-        width = (self.high - self.low) / 2
-        shown = Number(self.ratio, width) if width > 1e-4 else Number(self.ratio, decimals=3)
+        width = self.high - self.low
+        decimals = min(max(1 - math.floor(math.log10(width)), 2), 4) if width else 3
+        ratio, low, high = (f"{each:.{decimals}f}" for each in (self.ratio, self.low, self.high))
+        shown = f"{ratio} ({low} to {high})" if width else ratio
         return f"{self.quantity} of {self.label} is {shown}, and should be {asked}."
 
 
