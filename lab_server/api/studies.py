@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from instruments.bench_file import BenchName
@@ -40,6 +40,9 @@ class StudyRequest(BaseModel):
 
     source: Annotated[Source, AnyCase] | None = Field(None, description="As for a job.")
     benches: list[BenchName] = Field([], max_length=10, description="At most one for each mote.")
+
+
+BY_DEFAULT = StudyRequest()
 
 
 class ReportQuery(BaseModel):
@@ -104,7 +107,7 @@ def submit_study_jobs(
     study: ExistingStudy,
     session: DatabaseSession,
     caller: Caller,
-    asked: Annotated[StudyRequest, Body(default_factory=StudyRequest)],
+    asked: StudyRequest = BY_DEFAULT,
 ) -> Page[Job]:
     """Queues all of the study's jobs, or none."""
     jobs = described(

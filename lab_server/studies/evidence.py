@@ -119,4 +119,4 @@ def _missing(job: Job) -> Iterator[tuple[Point, str]]:
 def unfinished(job: Job) -> str:
     if job.status in UNFINISHED:
         return f"Job {job.id} is still {job.status}."
-    return f"Job {job.id} failed at {job.error}" if job.error else f"Job {job.id} was cancelled."
+    return f"Job {job.id} {'failed' if job.status == 'failed' else 'was cancelled'}."

@@ -57,6 +57,7 @@ class ReportJob(BaseModel):
     status: JobStatus
     mote: str | None
     source: str
+    error: str | None
 
 
 class Report(BaseModel):
