@@ -28,7 +28,9 @@ def demo(
 ) -> None:
     """Compare AEAD modes on a virtual MICAz and a virtual TelosB."""
     from lab_server.launch.lab import listen, running_lab
+    from lab_server.launch.requirements import require_virtual_lab
 
+    require_virtual_lab()
     folder = data_folder(data)
     try:
         listener = listen("127.0.0.1", 8000)

@@ -177,12 +177,17 @@ def _claim(data: Path, stack: ExitStack) -> None:
         raise FolderInUseError(f"another microjoule is using the data folder {data}") from None
 
 
-def _binaries(cluster: Path) -> Path:
-    """Those of the cluster's own version, or the newest for a new one."""
+def installed_servers() -> dict[int, Path]:
+    """The folder of each major version's binaries."""
     folders = [folder for pattern in INSTALLED for folder in Path("/usr").glob(pattern)]
     if on_path := shutil.which("postgres"):
         folders.append(Path(on_path).resolve().parent)
-    by_version = {_major(folder): folder for folder in folders if (folder / "postgres").exists()}
+    return {_major(folder): folder for folder in folders if (folder / "postgres").exists()}
+
+
+def _binaries(cluster: Path) -> Path:
+    """Those of the cluster's own version, or the newest for a new one."""
+    by_version = installed_servers()
     if cluster.exists():
         wanted = int((cluster / "PG_VERSION").read_text())
         if wanted not in by_version:
