@@ -63,10 +63,9 @@ def install_and_run(user: pwd.struct_passwd, home: Path, way: str, bundle: Path)
     with (data / "demo.csv").open(encoding="utf-8") as file:
         runs = sum(float(run["energy_uj"]) > 0 for run in csv.DictReader(file))
     dashboards = len(list(home.glob("venv/**/lab_server/data/dashboards/**/*.json")))
-    print(
-        f"{way:5} as {user.pw_name:8} installed in {installed_s - start_s:3.0f} s, "
-        f"with {dashboards} dashboards; the demo made {runs} runs in {time.monotonic() - installed_s:3.0f} s"
-    )
+    install_s, demo_s = installed_s - start_s, time.monotonic() - installed_s
+    print(f"{way} as {user.pw_name}: installed in {install_s:.0f} s, with {dashboards} dashboards")
+    print(f"{way} as {user.pw_name}: the demo made {runs} runs in {demo_s:.0f} s", flush=True)
     return runs == DEMO_RUNS and dashboards > 0
 
 
