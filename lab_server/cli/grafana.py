@@ -61,12 +61,11 @@ def _provision(folder: Path, database_url: str, role: str) -> None:
     from lab_server.storage.database import libpq_url
 
     with psycopg.connect(libpq_url(database_url)) as connection:
-        host, port = connection.info.host, connection.info.port
         sslmode = connection.info.get_parameters().get("sslmode", "")
         if not sslmode.startswith("verify-"):  # Grafana has no "prefer"
             sslmode = "require" if connection.pgconn.ssl_in_use else "disable"
         values = {
-            "MICROJOULE_GRAFANA_ADDRESS": f"[{host}]:{port}" if ":" in host else f"{host}:{port}",
+            "MICROJOULE_GRAFANA_ADDRESS": _address(connection.info.host, connection.info.port),
             "MICROJOULE_GRAFANA_DATABASE": connection.info.dbname,
             "MICROJOULE_GRAFANA_ROLE": role,
             "MICROJOULE_GRAFANA_SSLMODE": sslmode,
@@ -83,6 +82,12 @@ def _provision(folder: Path, database_url: str, role: str) -> None:
             target.write_text(text, "utf-8")
     except OSError as error:
         raise LabError(f"cannot write to {folder}: {error}") from error
+
+
+def _address(host: str, port: int) -> str:
+    if host.startswith("/"):  # a socket's folder
+        return host
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def _inside_quotes(value: str) -> str:

@@ -62,14 +62,14 @@ def test_the_command_migrates_grants_and_provisions_and_can_be_repeated(new_data
     with psycopg.connect(url, user=role) as connection:
         assert connection.execute("SELECT count(*) FROM run_results").fetchone() == (0,)
         assert connection.execute("SELECT FROM published_figures").rowcount > 1000
-        database = connection.info.dbname
+        database, sockets = connection.info.dbname, connection.info.host
     with psycopg.connect(url) as connection:
         stored = connection.execute("SELECT rolpassword FROM pg_authid WHERE rolname = %s", [role])
         assert stored.fetchone()[0].startswith("SCRAM-SHA-256$")
 
     [source] = yaml.safe_load((folder / "datasources/microjoule.yaml").read_text())["datasources"]
     assert (source["user"], source["jsonData"]["database"]) == ('a "reader" $$1', database)
-    assert source["url"].endswith(":5432")
+    assert source["url"] == sockets
     assert source["secureJsonData"] == {"password": "$MICROJOULE_GRAFANA_PASSWORD"}
     [provider] = yaml.safe_load((folder / "dashboards/microjoule.yaml").read_text())["providers"]
     assert {path.stem for path in (folder / provider["options"]["path"]).iterdir()} == {*DASHBOARDS}
