@@ -25,6 +25,7 @@ STACK_RESERVE_BYTES = 256
 """What an image must leave free. A run also probes the stack, and fails if it overflows."""
 AVR_RAM_ADDRESS = 0x800100
 """Where RAM starts, in the one address space that the AVR's linker sees."""
+GENERATED = "generated.S"
 TIMEOUT_S = 120
 INCLUDE = re.compile(r'^\s*[#.]\s*include\s*["<](.+?)[">]', re.MULTILINE)
 
@@ -72,7 +73,10 @@ class Image:
         return elf.symbol_bytes(self.elf_path, "mode_state")
 
 
-def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Image:
+def build_image(
+    algorithm: Algorithm, toolchain: Toolchain, optimize: str, assembly: str = ""
+) -> Image:
+    """`assembly` is the text of one more source, which the lab has generated."""
     if reason := algorithm.absence(toolchain.name):
         raise LabError(reason)
     own = tuple(
@@ -91,6 +95,7 @@ def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Im
     sources = _read_with_includes(own + harness + scripts, flags)
     upload = UploadBuild.of(algorithm.upload, toolchain, optimize) if algorithm.upload else None
     sources |= upload.texts if upload else {}
+    sources |= {GENERATED: assembly} if assembly else {}
     key = content_key(
         [
             toolchain.compiler.version,
@@ -110,6 +115,7 @@ def build_image(algorithm: Algorithm, toolchain: Toolchain, optimize: str) -> Im
     def build(folder: Path) -> None:
         own_objects = upload.objects() if upload else []
         own_objects += [_compile(toolchain, flags, defines, source) for source in own]
+        own_objects += [_assemble(toolchain, assembly, folder)] if assembly else []
         harness_objects = [_compile(toolchain, flags, defines, source) for source in harness]
         try:
             link(folder / "image.elf", own_objects + harness_objects, [])
@@ -175,6 +181,13 @@ def _compile(
         _run(toolchain.compiler.path, *arguments, "-o", str(folder / name))
 
     return cached_build("objects", key, build) / name
+
+
+def _assemble(toolchain: Toolchain, text: str, folder: Path) -> Path:
+    source, output = folder / GENERATED, folder / "generated.o"
+    source.write_text(text)
+    _run(toolchain.compiler.path, *toolchain.compile_flags, "-c", str(source), "-o", str(output))
+    return output
 
 
 def _link(toolchain: Toolchain, output: Path, objects: list[Path], options: list[str]) -> None:

@@ -6,12 +6,10 @@ half, so that what is read stays random. r13 points at the operands, r14 walks, 
 
 import random
 from collections.abc import Sequence
-from pathlib import Path
 
-from instruments.programs import cached_build, content_key
 from lab_server.build.images import Image, build_image
 from lab_server.build.toolchains import TOOLCHAINS
-from lab_server.catalogue import MODES, Algorithm
+from lab_server.catalogue import Algorithm
 from lab_server.catalogue.entries import PORTABLE, Mode, Sizes, Variant
 
 INSTRUCTIONS_PER_CALL = 5000
@@ -27,14 +25,7 @@ PUSHING = ("push", "call")
 
 def build_loops(loops: Sequence[tuple[str, str]]) -> Image:
     """Each is a form and its memory. A message of n bytes runs loop n."""
-    text = assembly(loops)
-
-    def write(folder: Path) -> None:
-        (folder / "loops.S").write_text(text)
-
-    generated = cached_build("loops", content_key([text]), write) / "loops.S"
-    sources = ("instructions/choose.c", "instructions/run_msp430.S", str(generated))
-    variant = Variant(PORTABLE, "Generated", sources)
+    variant = Variant(PORTABLE, "Generated", ("instructions/choose.c", "instructions/run_msp430.S"))
     mode = Mode(
         name="instructions",
         title="Loops of one instruction",
@@ -44,12 +35,13 @@ def build_loops(loops: Sequence[tuple[str, str]]) -> Image:
         block_sizes=(),
         own_key_bytes=2,
         sizes=lambda block, tag: Sizes(header=None),
-        properties=MODES["ecb"].properties,
+        properties=None,
     )
-    return build_image(Algorithm(None, None, mode, variant), TOOLCHAINS["telosb"], "size")
+    algorithm = Algorithm(None, None, mode, variant)
+    return build_image(algorithm, TOOLCHAINS["telosb"], "size", _assembly(loops))
 
 
-def assembly(loops: Sequence[tuple[str, str]]) -> str:
+def _assembly(loops: Sequence[tuple[str, str]]) -> str:
     """Loops with the same code share it, which is what lets all of them fit one image."""
     labels: dict[str, str] = {}
     table = []
