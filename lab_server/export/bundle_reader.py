@@ -135,4 +135,6 @@ def _looped_energy_uj(files: _Files, run: dict[str, Any]) -> float:
             np.concatenate(parts), step, operation_s, supply_v, series_ohms
         )
         energies_j.append(energy.net_j)
-    return 1e6 * fmean(energies_j)
+    loop = run["provenance"].get("loop")  # a run of one instruction has its share of an iteration
+    share: float = loop["instruction_share"] / loop["instructions_per_iteration"] if loop else 1
+    return 1e6 * fmean(energies_j) * share

@@ -42,7 +42,10 @@ def store_instruction_run(
         term | {"standard_uj": term["standard_uj"] * share} for term in run.details.budget
     ]
     run.details.provenance = run.details.provenance | {
-        "loop": {"instruction_share": share * INSTRUCTIONS_PER_CALL}
+        "loop": {
+            "instructions_per_iteration": INSTRUCTIONS_PER_CALL,
+            "instruction_share": share * INSTRUCTIONS_PER_CALL,
+        }
     }
     if run.source == "simulated":
         run.warnings = [*run.warnings, "model_readback"]

@@ -9,6 +9,7 @@ import pytest
 from instruments.mote.protocol import Operation, Workload
 from lab_server.build.instruction_loops import INSTRUCTIONS_PER_CALL, build_loops
 from lab_server.catalogue.instructions import FORMS
+from lab_server.export.bundle_reader import recompute
 from tests.algorithms.emulated import Emulated
 from tests.support.benches import UNATTENDED, bench_file, virtual_bench, watch
 
@@ -48,7 +49,7 @@ def test_one_image_holds_every_loop_and_each_runs_where_it_says():
 
 
 @pytest.mark.parametrize("wiring", [{}, UNATTENDED], ids=["tethered", "detached"])
-def test_a_run_is_of_one_instruction(lab, wiring):
+def test_a_run_is_of_one_instruction(lab, wiring, tmp_path):
     request = JOB | {"instructions": ["ADD.W  Rn, Rn", "call rn"], "window_s": 0.2}
     job = lab.api.post("/jobs", json=request).json()
     with virtual_bench("telosb", **wiring) as virtual:
@@ -72,6 +73,10 @@ def test_a_run_is_of_one_instruction(lab, wiring):
     assert max(term["standard_uj"] for term in detail["budget"]) < detail["energy_u95_uj"]
     assert 0.9 < detail["provenance"]["loop"]["instruction_share"] < 0.98
     assert len(lab.get("/runs", mode="call Rn")["items"]) == 2
+
+    bundle = tmp_path / "runs.zip"
+    bundle.write_bytes(lab.api.get("/runs.zip", params={"job": job["id"]}).content)
+    assert [run.agrees for run in recompute(bundle)] == [True] * 4
 
 
 @pytest.mark.parametrize(
