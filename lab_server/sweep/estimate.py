@@ -1,24 +1,36 @@
-"""How long a sweep will hold a quiet, tethered bench. A noisy or detached one takes longer."""
+"""How long a job will hold a quiet, tethered bench. A noisy or detached one takes longer.
+
+The constants are a least-squares fit to `bench_seconds` of twelve sweeps on each virtual mote, all
+of which it meets within 8%. It knows nothing of how slow an algorithm is, or how large.
+"""
 
 from collections.abc import Sequence
 
 from lab_server.sweep.points import Point
 from lab_server.sweep.request import BenchRequest, JobRequest
 
-IMAGE_S = {"micaz": 8.0, "telosb": 15.0}
+JOB_S = 9.3
+"""Powering up, finding the meter's range, and the first reference runs."""
+IMAGE_S = {"micaz": 4.3, "telosb": 6.7}
 """Flashing, reading back and known answers."""
-RUN_S = 0.8
+VOLTAGE_CHANGE_S = 4.4
+RUN_S = 0.63
 """Checks against the host, the mote's trial, and a share of the reference runs."""
-SLEEPS_S = 0.55
+BYTE_S = 0.0042
+"""Of a message or a header, which those checks send several times."""
+SLEEPS_S = 0.45
 """Around each window."""
+WINDOW_FACTOR = 1.22
+"""A burst of readings has to allow for the slowest meter."""
 
 
 def estimated_seconds(request: JobRequest, points: Sequence[Point]) -> float:
     images = {(point.cipher, point.mode, point.optimize) for point in points}
-    return bench_seconds(request, len(images), len(points))
+    input_bytes = sum((point.message_bytes or 0) + (point.header_bytes or 0) for point in points)
+    return bench_seconds(request, len(images), len(points), input_bytes)
 
 
-def bench_seconds(request: BenchRequest, images: int, runs: int) -> float:
-    run_s = RUN_S + request.min_repeats * (1.1 * request.window_s + SLEEPS_S)
-    references_s = 5.0
-    return round(images * IMAGE_S[request.mote] + runs * run_s + references_s)
+def bench_seconds(request: BenchRequest, images: int, runs: int, input_bytes: int = 0) -> float:
+    image_s = IMAGE_S[request.mote] + VOLTAGE_CHANGE_S * (len(request.supply_v) - 1)
+    run_s = RUN_S + request.min_repeats * (WINDOW_FACTOR * request.window_s + SLEEPS_S)
+    return round(JOB_S + images * image_s + runs * run_s + input_bytes * BYTE_S)
