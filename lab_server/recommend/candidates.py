@@ -1,11 +1,11 @@
 """The builds that are in the running, and the runs that each is judged by."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from lab_server.catalogue import CIPHERS, MODES, Algorithm
-from lab_server.catalogue.entries import FAST, PORTABLE, Entry, Variant
+from lab_server.catalogue import CIPHERS, MODES, Algorithm, Uploads, find_mode
+from lab_server.catalogue.entries import FAST, PORTABLE, Cipher, Entry, Mode, Variant
 from lab_server.errors import RefusalError
 from lab_server.recommend.answer import Choice
 from lab_server.recommend.needs import Needs
@@ -98,16 +98,18 @@ def spelling(name: str, variant: str) -> str:
     return name if variant == PORTABLE else f"{name}:{variant}"
 
 
-def contenders(needs: Needs, stored: Mapping[Build, Algorithm]) -> dict[Build, Algorithm]:
+def contenders(
+    needs: Needs, stored: Mapping[Build, Algorithm], uploads: Uploads
+) -> dict[Build, Algorithm]:
     """What has been measured, and each mode's quickest build whether it has been or not: the best
     of whatever happens to be stored would otherwise pass for the best there is."""
-    ciphers = [algorithm.cipher for algorithm in stored.values() if algorithm.cipher]
-    _check_names("cipher", needs.cipher, [*CIPHERS.values(), *ciphers])
-    _check_names("mode", needs.mode, [*MODES.values(), *(each.mode for each in stored.values())])
+    entries = [*CIPHERS.values(), *MODES.values(), *uploads.values()]
+    _check_names("cipher", needs.cipher, [each for each in entries if isinstance(each, Cipher)])
+    _check_names("mode", needs.mode, [each for each in entries if isinstance(each, Mode)])
 
     found = {build: each for build, each in stored.items() if _is_asked_for(needs, each)}
     pairs = {(build.cipher, build.mode) for build in found}
-    for algorithm in _quickest(needs):
+    for algorithm in _quickest(needs, uploads):
         *cipher, mode = (spelling(entry.name, each.name) for entry, each in algorithm.parts)
         build = Build(cipher[0] if cipher else None, mode, "size")
         if (build.cipher, build.mode) not in pairs:
@@ -130,22 +132,18 @@ def _is_asked_for(needs: Needs, algorithm: Algorithm) -> bool:
     )
 
 
-def _quickest(needs: Needs) -> Iterator[Algorithm]:
-    for mode in _built_in(needs.mode or MODES, MODES):
-        entry = MODES[mode.partition(":")[0]]
+def _quickest(needs: Needs, uploads: Uploads) -> Iterator[Algorithm]:
+    def quickest(name: str) -> str:
+        return name if ":" in name or name in uploads else f"{name}:{FAST}"
+
+    for mode in map(quickest, needs.mode or MODES):
+        entry = find_mode(mode, uploads)
         usual = [name for name in USUAL_CIPHERS if not entry.objection(CIPHERS[name])]
-        ciphers = _built_in(needs.cipher or usual[:1], CIPHERS)
-        for cipher in ciphers if entry.needs_cipher else [None]:
-            yield Algorithm.named(cipher, mode, needs.mote)
+        for cipher in map(quickest, needs.cipher or usual[:1]) if entry.needs_cipher else [None]:
+            yield Algorithm.named(cipher, mode, needs.mote, uploads)
 
 
-def _built_in(names: Iterable[str], catalogue: Mapping[str, Entry]) -> list[str]:
-    """A plain name stands for its quickest variant."""
-    spellings = (name if ":" in name else f"{name}:{FAST}" for name in names)
-    return [each for each in spellings if each.partition(":")[0] in catalogue]
-
-
-def _check_names(field: str, asked: list[str], entries: list[Entry]) -> None:
+def _check_names(field: str, asked: list[str], entries: Sequence[Entry]) -> None:
     """A misspelt name would otherwise drop out of the ranking unnoticed."""
     for name in asked:
         alike = [entry for entry in entries if entry.name == name.partition(":")[0]]

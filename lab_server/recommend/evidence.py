@@ -1,8 +1,7 @@
 """The stored runs that bear on a question."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,12 +10,14 @@ from sqlalchemy.orm import Session
 
 from lab_server.analysis.comparison import Observation
 from lab_server.build.elf import Footprint
-from lab_server.catalogue import Algorithm
+from lab_server.catalogue import CIPHERS, MODES, Algorithm, Uploads
+from lab_server.jobs.uploads import current_uploads
 from lab_server.recommend.candidates import Build, Work, spelling
 from lab_server.recommend.needs import Needs
 from lab_server.storage.models import Run
 from lab_server.storage.observations import observations
 from lab_server.storage.results import RunFilter, RunResult
+from lab_server.sweep.request import JobRequest
 
 BUILD = (Run.cipher, Run.cipher_variant, Run.mode, Run.mode_variant, Run.optimize)
 WORK = tuple(getattr(Run, name) for name in Work._fields)
@@ -29,6 +30,8 @@ Measured = tuple[RunResult, Observation]
 class Evidence:
     algorithms: dict[Build, Algorithm]
     """All that have a run on this mote, at any size and under any conditions."""
+    uploads: Uploads
+    """Those among them, and any that the question names."""
     footprints: dict[Build, Footprint]
     run_ids: dict[Build, dict[Work, int]]
     """The latest of each, under the conditions that were asked for."""
@@ -55,7 +58,9 @@ def gather(session: Session, needs: Needs) -> Evidence:
     run_ids: dict[Build, dict[Work, int]] = defaultdict(dict)
     for row in _latest(session, wanted, *WORK):
         run_ids[_build(row)][Work(*(getattr(row, name) for name in Work._fields))] = row.run_id
-    return Evidence(_algorithms(session, needs.mote, footprints), footprints, run_ids, elsewhere)
+    uploads = _uploads(session, needs, footprints)
+    algorithms = _algorithms(needs.mote, footprints, uploads)
+    return Evidence(algorithms, uploads, footprints, run_ids, elsewhere)
 
 
 def measured(session: Session, run_ids: list[int]) -> dict[int, Measured]:
@@ -88,10 +93,19 @@ def _build(row: Row[Any]) -> Build:
     )
 
 
-def _algorithms(session: Session, mote: str, builds: Iterable[Build]) -> dict[Build, Algorithm]:
+def _uploads(session: Session, needs: Needs, builds: Collection[Build]) -> Uploads:
+    ciphers = {build.cipher for build in builds if build.cipher}.union(needs.cipher)
+    modes = {build.mode for build in builds}.union(needs.mode)
+    job = JobRequest.model_construct(mote=needs.mote, ciphers=list(ciphers), modes=list(modes))
+    return current_uploads(session, job)
+
+
+def _algorithms(mote: str, builds: Iterable[Build], uploads: Uploads) -> dict[Build, Algorithm]:
     """One that the lab can no longer build is left out."""
-    found = {}
-    for build in builds:
-        with suppress(KeyError, StopIteration):
-            found[build] = Algorithm.named(build.cipher, build.mode, mote)
-    return found
+    entries = [*CIPHERS.values(), *MODES.values()]
+    known = {None, *uploads, *(each for entry in entries for each in entry.spellings)}
+    return {
+        build: Algorithm.named(build.cipher, build.mode, mote, uploads)
+        for build in builds
+        if build.cipher in known and build.mode in known
+    }

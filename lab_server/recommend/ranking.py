@@ -31,7 +31,7 @@ def recommend(session: Session, asked: Needs) -> Recommendation:
 
     complete: list[Candidate] = []
     gaps: list[missing.Gap] = []
-    for build, algorithm in contenders(needs, evidence.algorithms).items():
+    for build, algorithm in contenders(needs, evidence.algorithms, evidence.uploads).items():
         stored, footprint = evidence.run_ids[build], evidence.footprints.get(build)
         for candidate in Candidate(needs, build, algorithm).for_each_nonce(stored):
             too_large = objections.of_memory(candidate, footprint) if footprint else []

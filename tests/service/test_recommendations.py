@@ -12,7 +12,10 @@ from lab_server.jobs.kinds import parse_request
 from lab_server.jobs.sweeps import plan
 from lab_server.recommend.needs import Needs
 from lab_server.recommend.ranking import recommend
+from lab_server.resources import FIRMWARE
+from lab_server.storage.algorithms import store_upload
 from lab_server.storage.models import Run
+from lab_server.uploads.algorithm import read_upload
 from tests.support.benches import bench_file, virtual_bench
 from tests.support.labs import Lab
 
@@ -172,6 +175,23 @@ def test_a_name_that_the_lab_does_not_know_is_passed_over(session):
     session.execute(update(Run).where(Run.mode == "ccm").values(mode="gone", mode_variant="1f"))
     session.execute(update(Run).where(Run.mode == "eax").values(mode_variant="gone"))
     assert list(ranked(ask(session, mode=[]))) == ["tinysec-generic"]
+
+
+def test_an_upload_competes_with_the_tag_that_it_has(session):
+    folder = FIRMWARE / "uploads/templates/aead"
+    upload = read_upload({path.name: path.read_bytes() for path in folder.iterdir()})
+    store_upload(session, upload, {})
+    spelling = f"example:{upload.version}"
+    (job,) = ask(session, mode=["example"]).jobs
+    assert (job["modes"], job["tag_bytes"]) == ([spelling], [16])
+
+    names = {"cipher": None, "cipher_variant": None, "mode_variant": upload.version}
+    session.execute(update(Run).where(Run.mode == "ccm").values(mode="example", **names))
+    packets = update(Run).where(Run.mode == "example", Run.operation != "setup")
+    session.execute(packets.values(tag_bytes=16, nonce_bytes=12, sent_bytes=Run.message_bytes + 16))
+    last = ask(session, mode=[]).items[-1]
+    assert (last.mode, last.added_bytes) == (spelling, 16)
+    assert "knows nothing" in last.security
 
 
 @pytest.mark.parametrize("protection", ["aead", "mac", "encryption"])
