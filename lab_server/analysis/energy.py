@@ -1,5 +1,6 @@
 """The energy of one operation, from one idle-active-idle window."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,14 +25,31 @@ class Energy:
         return (self.idle_before_a + self.idle_after_a) / 2
 
 
+def power_w(readings_a: Readings, supply_v: float | Readings, series_ohms: float) -> Readings:
+    """What reaches the mote, after the drop across the shunt and the leads."""
+    return (supply_v - series_ohms * readings_a) * readings_a
+
+
 def energy_per_operation(
     readings_a: Readings, step: Step, operation_s: float, supply_v: float, series_ohms: float
 ) -> Energy:
     """Means, not sums: the meter's rate is only nominal, and the mote's crystal gives the time."""
     stretches = (step.idle_before, step.active, step.idle_after)
-    power_w = (supply_v - series_ohms * readings_a) * readings_a
-    before_w, active_w, after_w = (float(np.mean(power_w[part])) for part in stretches)
-    before_a, active_a, after_a = (float(np.mean(readings_a[part])) for part in stretches)
+    powers_w = power_w(readings_a, supply_v, series_ohms)
+    return energy_from_means(
+        [float(np.mean(readings_a[part])) for part in stretches],
+        [float(np.mean(powers_w[part])) for part in stretches],
+        operation_s,
+        supply_v,
+    )
+
+
+def energy_from_means(
+    means_a: Sequence[float], means_w: Sequence[float], operation_s: float, supply_v: float
+) -> Energy:
+    """The means are of idle before, of the window, and of idle after."""
+    before_a, active_a, after_a = means_a
+    before_w, active_w, after_w = means_w
     return Energy(
         net_j=(active_w - (before_w + after_w) / 2) * operation_s,
         uncorrected_j=supply_v * (active_a - (before_a + after_a) / 2) * operation_s,

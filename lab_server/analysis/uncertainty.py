@@ -65,10 +65,10 @@ def budget(
         "loop_correction": energy_uj * tolerances.loop_s / operation_s,
     }
     count = len(repeats)
-    return [
-        Term("repeatability", stdev(energies_uj) / math.sqrt(count), count - 1),
-        *(Term(name, abs(width) / math.sqrt(3)) for name, width in half_widths_uj.items()),
-    ]
+    terms = [Term(name, abs(width) / math.sqrt(3)) for name, width in half_widths_uj.items()]
+    if count == 1:  # a recording may hold a single window
+        return terms
+    return [Term("repeatability", stdev(energies_uj) / math.sqrt(count), count - 1), *terms]
 
 
 def half_width(parts: Iterable[tuple[float, float | None]]) -> float:

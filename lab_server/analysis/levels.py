@@ -1,0 +1,122 @@
+"""Telling work from idle in a recording of which nothing is known beforehand.
+
+Idle is the lowest level that the current keeps to and steps up from. So a window in which the CPU
+works and the radio then sends is one window, and noise, hum and drift make none.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab_server.analysis.steps import Readings
+
+Mask = NDArray[np.bool_]
+
+MIN_VALUES = 8
+MAX_LEVELS = 6
+BINS = 512
+MIN_STEP_A = 1e-7
+MIN_STEP_OF_IDLE = 0.005
+"""A drifting current that crosses one code of a converter makes no window."""
+CLEAR, UNMISTAKABLE = 6, 25
+"""A step's height in standard deviations of idle. Hum and drift alone come to about four."""
+MIN_SHARE_OF_HIGHER = 0.05
+"""A level that is this close to idle, beside those above it, is a part of idle."""
+MIN_PERSISTENCE = 0.3
+MAX_LINGERING = 0.1
+
+
+@dataclass(frozen=True)
+class Levels:
+    excess_a: Readings
+    """The current above idle, as means of `width` readings."""
+    width: int
+    threshold_a: float
+    """Halfway up the step."""
+    quiet_a: float
+    """The top of idle's own scatter."""
+
+
+def candidate_levels(currents_a: Readings) -> Iterator[Levels]:
+    """The likeliest first. Averaging finds a step under noise, and levelling one under drift."""
+    width, means_a = 1, currents_a
+    while len(means_a) >= MIN_VALUES * (1 if width == 1 else 3):
+        yield from _steps(means_a, width)
+        yield from _steps(_levelled(means_a), width)
+        width *= 4
+        means_a = means_a[: len(means_a) // 4 * 4].reshape(-1, 4).mean(axis=1)
+
+
+def noise_a(currents_a: Readings) -> float:
+    """The standard deviation from one reading to the next, which steps and drift do not raise."""
+    stride = len(currents_a) // 100_000 + 1
+    return float(np.median(np.abs(currents_a[1::stride] - currents_a[:-1:stride]))) / 0.954
+
+
+def _levelled(values: Readings) -> Readings:
+    line = np.linspace(-1, 1, len(values))
+    line *= -np.dot(line, values) / np.dot(line, line)
+    line += values
+    return line
+
+
+def _steps(values: Readings, width: int) -> Iterator[Levels]:
+    """Splits the values in two, then the lower part again, and so on. The lowest comes first."""
+    ordered = np.sort(values)[len(values) // 200 :]  # a glitch downwards is no level
+    noise, end = noise_a(values), len(ordered)
+    found: list[tuple[float, float, float]] = []
+    for _ in range(MAX_LEVELS):
+        split = _best_split(ordered[:end])
+        if split < MIN_VALUES // 2:
+            break
+        lower, upper = ordered[:split], ordered[split:end]
+        idle, spread = (
+            _quantile(lower, 0.5),
+            (_quantile(lower, 0.75) - _quantile(lower, 0.25)) / 1.35,
+        )
+        height, scatter = _quantile(upper, 0.5) - idle, max(spread, noise)
+        least = max(CLEAR * scatter, MIN_STEP_A, MIN_STEP_OF_IDLE * abs(idle))
+        if found:
+            least = max(least, MIN_SHARE_OF_HIGHER * (float(np.mean(ordered[split:])) - idle))
+        if height > least and _persists(values > idle + height / 2):
+            unmistakable = not found and height > UNMISTAKABLE * scatter
+            if unmistakable or _is_abrupt(values, idle, height, float(upper[-1])):
+                found.append((idle, height / 2, max(3 * spread, height / 1000)))
+        end = split
+    del ordered
+    for idle, threshold, quiet in reversed(found):
+        yield Levels(values - idle, width, threshold, min(quiet, threshold))
+
+
+def _quantile(ordered: Readings, share: float) -> float:
+    return float(ordered[round(share * (len(ordered) - 1))])
+
+
+def _best_split(ordered: Readings) -> int:
+    """How many values are in the lower class, by Otsu's criterion. 0 if all are alike."""
+    edges = np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], BINS + 1)[1:-1])
+    counts = np.diff(edges, prepend=0, append=len(ordered))
+    sums = np.cumsum(counts * np.arange(BINS, dtype=float))
+    below, above = edges.astype(float), len(ordered) - edges
+    between = (sums[-1] * below - sums[:-1] * len(ordered)) ** 2 / np.maximum(below * above, 1)
+    return int(edges[np.argmax(between)])
+
+
+def _pairs(mask: Mask) -> int:
+    return int(np.count_nonzero(mask[1:] & mask[:-1]))
+
+
+def _persists(high: Mask) -> bool:
+    """Whether a high reading is followed by another more often than chance would have it."""
+    count = int(np.count_nonzero(high))
+    chance = count / len(high)
+    return _pairs(high) > count * (chance + MIN_PERSISTENCE * (1 - chance))
+
+
+def _is_abrupt(values: Readings, idle: float, height: float, top: float) -> bool:
+    """A step passes between its levels quickly, and a drift lingers there."""
+    between = (values > idle + height / 3) & (values < idle + 2 * height / 3)
+    raised = (values > idle + height / 2) & (values <= top)
+    return _pairs(between) < MAX_LINGERING * _pairs(raised)

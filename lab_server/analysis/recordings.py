@@ -1,0 +1,249 @@
+"""Energy from a recording with timestamps: an imported trace, or an image built elsewhere.
+
+The formula and the budget are those of a live run. There the mote's crystal times each window;
+here its duration is the integral of the step over the timestamps, divided by the step's height.
+"""
+
+import math
+from dataclasses import dataclass, field
+from statistics import fmean, stdev
+
+import numpy as np
+
+from lab_server.analysis.energy import Energy, energy_from_means, power_w
+from lab_server.analysis.levels import Mask, noise_a
+from lab_server.analysis.steps import Readings
+from lab_server.analysis.uncertainty import Term, Tolerances, budget, expanded_uj
+from lab_server.analysis.windows import Stretches, Windows, find_windows
+
+GAP_INTERVALS = 5
+NEGLIGIBLE_LOSS, MAX_LOSS = 0.005, 0.1
+"""The share of a window's time that has no readings."""
+MAX_IDLE_CHANGE = 0.5
+"""Across a window, as a share of its height."""
+FEW_READINGS = 200
+UNEVEN = 0.2
+UNKNOWN_INSTRUMENTS = Tolerances(0, 0, 0, 0, 0, 0)
+
+Notes = dict[str, str]
+"""For each warning's code, what happened, in words."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    times_s: Readings
+    """Rising, and at least two."""
+    currents_a: Readings
+    supply_v: float | Readings
+    series_ohms: float = 0.0
+    operations: int = 1
+    """In each window."""
+    tolerances: Tolerances = UNKNOWN_INSTRUMENTS
+    aperture_s: float = 0.0
+    """How long each reading is known to integrate for."""
+    notes: Notes = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Window:
+    """Its stretches of readings are each the first and the first after it."""
+
+    idle_before: tuple[int, int]
+    integrated: tuple[int, int]
+    idle_after: tuple[int, int]
+    energy: Energy
+
+
+@dataclass(frozen=True)
+class Analysis:
+    mean_a: float
+    windows: list[Window]
+    budget: list[Term]
+    notes: Notes
+
+    @property
+    def energy_uj(self) -> float | None:
+        return fmean(each.energy.net_j for each in self.windows) * 1e6 if self.windows else None
+
+    @property
+    def energy_u95_uj(self) -> float | None:
+        return expanded_uj(self.budget) if self.windows else None
+
+
+def analyse(recording: Recording) -> Analysis:
+    found = find_windows(recording.currents_a)
+    shares_s, lost_s = _shares_of_time_s(recording.times_s)
+    seen_s = shares_s - lost_s
+    mean_a = float(np.dot(seen_s, recording.currents_a) / seen_s.sum())
+    notes = recording.notes | _gaps_note(recording.times_s, lost_s) | _search_notes(found)
+    del seen_s
+    if found is None or not found.idle_before.lengths.any():
+        return Analysis(mean_a, [], [], notes | _no_windows_note(found))
+
+    windows_lost_s = found.integrated.sums(lost_s)
+    del lost_s
+    windows, sound = _integrate(recording, found, shares_s)
+    usable = sound & _without_gaps(windows_lost_s / found.raised.sums(shares_s), sound)
+    if left_out := np.count_nonzero(~usable):
+        notes["windows_left_out"] = (
+            f"{left_out} of {len(usable)} windows were left out, since readings are missing from "
+            "them or idle differs on their two sides"
+        )
+    if not usable.any():
+        return Analysis(mean_a, [], [], notes | _no_windows_note(found))
+
+    windows = [window for window, wanted in zip(windows, usable, strict=True) if wanted]
+    terms = _budget(recording, windows, found.raised[usable], float(windows_lost_s[usable].mean()))
+    return Analysis(mean_a, windows, terms, notes | _windows_notes(windows, found.raised[usable]))
+
+
+def _shares_of_time_s(times_s: Readings) -> tuple[Readings, Readings]:
+    """Each reading stands for the time from halfway to the last one to halfway to the next.
+
+    Also returns how much of that is a gap: an interval far longer than the usual and the nearest.
+    """
+    halves_s = np.pad(np.diff(times_s) / 2, 1, mode="reflect" if len(times_s) > 2 else "edge")
+    usual_s = np.median(halves_s[:: len(halves_s) // 100_000 + 1])
+    long = np.flatnonzero(halves_s[1:-1] > GAP_INTERVALS * usual_s) + 1
+    gaps = long[halves_s[long] > GAP_INTERVALS * np.minimum(halves_s[long - 1], halves_s[long + 1])]
+    halves_s[[0, -1]] = usual_s
+    lost_s = np.zeros(len(times_s))
+    for side in (gaps - 1, gaps):
+        lost_s[side] += halves_s[gaps] - usual_s
+    return halves_s[:-1] + halves_s[1:], lost_s
+
+
+def _without_gaps(lost_shares: Readings, sound: Mask) -> Mask:
+    """A gap is bridged only where every window has one, and then it widens the interval."""
+    complete = lost_shares <= NEGLIGIBLE_LOSS
+    return complete if (complete & sound).any() else lost_shares <= MAX_LOSS
+
+
+def _integrate(
+    recording: Recording, found: Windows, shares_s: Readings
+) -> tuple[list[Window], Mask]:
+    """Also returns which of them stand clear of one idle level."""
+    times_s, currents_a = recording.times_s, recording.currents_a
+    start, stop = found.integrated.start, found.integrated.stop
+    bounds_s = (times_s[start - 1] + times_s[start]) / 2, (times_s[stop - 1] + times_s[stop]) / 2
+    inside_s = found.inside.sums(shares_s)
+
+    # Idle runs in straight lines through the means of the stretches beside the windows.
+    idle = Stretches(
+        np.c_[found.idle_before.start, found.idle_after.start].ravel(),
+        np.c_[found.idle_before.stop, found.idle_after.stop].ravel(),
+    )
+    is_idle = ~found.blips.mask(len(times_s))
+    idle = idle[idle.sums(is_idle) > 0]
+    if not len(idle):
+        return [], np.zeros(len(start), bool)
+    counts = idle.sums(is_idle)
+    idle_times_s = idle.sums(times_s * is_idle) / counts
+
+    def means(values: Readings) -> Readings:
+        """A row for each window: idle at its start, the work, and idle at its end."""
+        levels = idle.sums(values * is_idle) / counts
+        before, after = (np.interp(bound_s, idle_times_s, levels) for bound_s in bounds_s)
+        return np.column_stack([before, found.inside.sums(values * shares_s) / inside_s, after])
+
+    means_a = means(currents_a)
+    means_w = means(power_w(currents_a, recording.supply_v, recording.series_ohms))
+    before_a, active_a, after_a = means_a.T
+    idle_a = (before_a + after_a) / 2
+    charges_c = found.integrated.sums(currents_a * shares_s) - idle_a * (bounds_s[1] - bounds_s[0])
+    heights_a = active_a - idle_a
+    sound = (np.abs(after_a - before_a) < MAX_IDLE_CHANGE * heights_a) & (charges_c > 0)
+    operations_s = charges_c / np.where(sound, heights_a, 1) / recording.operations
+
+    supply_v = float(np.mean(recording.supply_v))
+    energies = (
+        energy_from_means(*row, supply_v)
+        for row in zip(means_a.tolist(), means_w.tolist(), operations_s.tolist(), strict=True)
+    )
+    stretches = (
+        zip(each.start.tolist(), each.stop.tolist(), strict=True)
+        for each in (found.idle_before, found.integrated, found.idle_after)
+    )
+    return list(map(Window, *stretches, energies)), sound
+
+
+def _budget(
+    recording: Recording, windows: list[Window], raised: Stretches, lost_s: float
+) -> list[Term]:
+    energies = [window.energy for window in windows]
+    supply_v = float(np.mean(recording.supply_v))
+    terms = budget(energies, supply_v, recording.series_ohms, recording.tolerances)
+
+    # Either edge may lie anywhere between two readings. That does not average out, since a
+    # mote's timer can keep step with the meter.
+    times_s, edges = recording.times_s, np.r_[raised.start, raised.stop]
+    edges_s = float(np.mean(times_s[edges] - times_s[edges - 1]))
+    if np.median(raised.lengths) >= FEW_READINGS:
+        edges_s = max(edges_s - recording.aperture_s, 0)
+    uj_per_s = (
+        fmean(each.net_j / each.operation_s for each in energies) * 1e6 / recording.operations
+    )
+    terms += [
+        Term("edges", uj_per_s * edges_s / math.sqrt(3)),
+        Term("gaps", uj_per_s * lost_s / math.sqrt(3)),
+    ]
+    if len(windows) == 1:  # otherwise repeatability holds it
+        terms.append(
+            Term("noise", _relative_noise(recording, windows[0]) * energies[0].net_j * 1e6)
+        )
+    return [term for term in terms if term.standard_uj]
+
+
+def _relative_noise(recording: Recording, window: Window) -> float:
+    currents_a, energy = recording.currents_a, window.energy
+    work_a = currents_a[slice(*window.integrated)]
+    idle_a = np.r_[currents_a[slice(*window.idle_before)], currents_a[slice(*window.idle_after)]]
+    idle_variance = float(np.var(idle_a))
+    variance = max(noise_a(work_a) ** 2, idle_variance) / len(work_a) + idle_variance / len(idle_a)
+    return math.sqrt(variance) / abs(float(np.mean(work_a)) - energy.idle_a)
+
+
+def _gaps_note(times_s: Readings, lost_s: Readings) -> Notes:
+    if not lost_s.any():
+        return {}
+    return {
+        "gaps": f"the readings have gaps, of {lost_s.sum():.4g} s in all; the first is at "
+        f"{times_s[np.argmax(lost_s > 0)]:.6g} s"
+    }
+
+
+def _search_notes(found: Windows | None) -> Notes:
+    notes = {}
+    if found and found.cut:
+        notes["cut_window"] = "work at the very start or end is no whole window, and was left out"
+    if found and len(found.blips):
+        notes["blips_ignored"] = (
+            f"{len(found.blips)} short pulses, with {found.blips_share:.1%} of the charge above "
+            "idle, count as neither windows nor idle"
+        )
+    if found and found.beyond_limit:
+        notes["too_many_windows"] = f"only the first {len(found.raised):,} windows were used"
+    if found and found.dips:
+        notes["dips_bridged"] = f"{found.dips} short dips to idle count as part of their windows"
+    return notes
+
+
+def _no_windows_note(found: Windows | None) -> Notes:
+    cause = "no whole window has idle on both sides" if found else "the current shows no step"
+    return {"no_windows": f"{cause}, so there is no energy per operation"}
+
+
+def _windows_notes(windows: list[Window], raised: Stretches) -> Notes:
+    notes = {}
+    if (readings := np.median(raised.lengths)) < FEW_READINGS:
+        notes["short_windows"] = (
+            f"a window has about {readings:.0f} readings, which is under {FEW_READINGS}, so its "
+            "edges widen the interval"
+        )
+    energies_j = [window.energy.net_j for window in windows]
+    if len(windows) > 1 and stdev(energies_j) > (UNEVEN + 1 / readings) * fmean(energies_j):
+        notes["uneven_windows"] = (
+            f"the largest window holds {max(energies_j) / min(energies_j):.3g} times the energy "
+            "of the smallest, so they may not all be the same work"
+        )
+    return notes

@@ -1,0 +1,168 @@
+"""Finding every active window of a recording, and the idle readings beside each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab_server.analysis.levels import Levels, Mask, candidate_levels
+from lab_server.analysis.steps import GUARD_READINGS, Readings
+
+Indices = NDArray[np.intp]
+
+MAX_DIP = 0.04
+"""Of the work on its two sides. A longer return to idle ends the window."""
+MAX_BLIP = 0.05
+"""Of a typical window's charge or length. Anything less is a timer's tick or a glitch."""
+MIN_WHOLE_SHARE = 0.02
+MAX_WINDOWS = 100_000
+IDLE_READINGS = 20
+"""On each side, or as many as the window has if that is more and they are there."""
+
+
+@dataclass(frozen=True)
+class Stretches:
+    """Of readings: for each, the first and the first after it."""
+
+    start: Indices
+    stop: Indices
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, chosen: Mask) -> "Stretches":
+        return Stretches(self.start[chosen], self.stop[chosen])
+
+    def __mul__(self, width: int) -> "Stretches":
+        return Stretches(self.start * width, self.stop * width)
+
+    @property
+    def lengths(self) -> Indices:
+        return self.stop - self.start
+
+    def sums(self, values: Readings | Mask) -> Readings:
+        totals = np.zeros(len(values) + 1)
+        np.cumsum(values, out=totals[1:])
+        return totals[self.stop] - totals[self.start]
+
+    def mask(self, size: int) -> Mask:
+        """The stretches must not overlap."""
+        changes = np.zeros(size + 1, np.int8)
+        np.add.at(changes, self.start, 1)
+        np.add.at(changes, self.stop, -1)
+        return np.cumsum(changes[:-1], dtype=np.int8) > 0
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Those with idle on both sides."""
+
+    raised: Stretches
+    """From halfway up the step to halfway down."""
+    inside: Stretches
+    """Without the readings that may straddle an edge."""
+    integrated: Stretches
+    """With those, and with whatever leads up to the step or dies away after it."""
+    idle_before: Stretches
+    idle_after: Stretches
+    """Either is empty where the next window comes too soon."""
+    blips: Stretches
+    blips_share: float
+    """Of all the charge above idle."""
+    dips: int
+    cut: int
+    """How many more the recording starts or ends in."""
+    beyond_limit: int
+
+
+def find_windows(currents_a: Readings) -> Windows | None:
+    """None if the current shows no step at all."""
+    first = None
+    for levels in candidate_levels(currents_a):
+        if len((windows := _windows_at(levels)).raised):
+            return windows
+        first = first or windows
+    return first
+
+
+def _runs(mask: Mask) -> Stretches:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return Stretches(edges[::2], edges[1::2])
+
+
+def _between(runs: Stretches, size: int) -> Stretches:
+    """One before each run, and one after the last."""
+    return Stretches(np.r_[0, runs.stop], np.r_[runs.start, size])
+
+
+def _windows_at(levels: Levels) -> Windows:
+    size, width = len(levels.excess_a), levels.width
+    pieces = _runs(levels.excess_a > levels.threshold_a)
+    runs = _without_dips(pieces, size)
+    charges = runs.sums(levels.excess_a)
+    is_blip = _are_blips(runs, charges, size)
+    raised = runs[~is_blip]
+
+    integrated = _with_margins(raised, levels)
+    idle = _between(integrated, size)
+    reach = np.maximum(raised.lengths, IDLE_READINGS)
+    before = Stretches(np.maximum(idle.start[:-1], integrated.start - reach), integrated.start)
+    after = Stretches(integrated.stop, np.minimum(idle.stop[1:], integrated.stop + reach))
+    straddlers = raised.lengths > 2
+    inside = Stretches(raised.start + straddlers, raised.stop - straddlers)
+
+    whole = (integrated.start > 0) & (integrated.stop < size)
+    kept = whole & (np.cumsum(whole) <= MAX_WINDOWS)
+    return Windows(
+        raised=raised[kept] * width,
+        inside=inside[kept] * width,
+        integrated=integrated[kept] * width,
+        idle_before=before[kept] * width,
+        idle_after=after[kept] * width,
+        blips=Stretches(runs.start - 1, runs.stop + 1)[is_blip] * width,
+        blips_share=float(charges[is_blip].sum() / charges.sum()),
+        dips=len(pieces) - len(runs),
+        cut=int(np.count_nonzero(~whole)),
+        beyond_limit=int(np.count_nonzero(whole & ~kept)),
+    )
+
+
+def _without_dips(runs: Stretches, size: int) -> Stretches:
+    pauses = _between(runs, size).lengths
+    beside = runs.lengths[:-1] + runs.lengths[1:]
+    ends = pauses[1:-1] > np.minimum(MAX_DIP * beside, pauses.max() / 10)
+    return Stretches(runs.start[np.r_[True, ends]], runs.stop[np.r_[ends, True]])
+
+
+def _are_blips(runs: Stretches, charges: Readings, size: int) -> Mask:
+    whole: Mask = (runs.start > 0) & (runs.stop < size)
+    if charges[whole].sum() < MIN_WHOLE_SHARE * charges.sum():
+        return whole
+    slight = charges < MAX_BLIP * _typical(charges[whole])
+    brief = runs.lengths < MAX_BLIP * _typical(runs.lengths[whole & ~slight])
+    return whole & (slight | brief)
+
+
+def _typical(sizes: Readings | Indices) -> float:
+    """The median by weight, which no number of small ones can pull down."""
+    ordered = np.sort(sizes)
+    totals = np.cumsum(ordered)
+    return float(ordered[np.searchsorted(totals, totals[-1] / 2)])
+
+
+def _with_margins(raised: Stretches, levels: Levels) -> Stretches:
+    """A capacitor's tail is followed down to idle's scatter, and then as far again."""
+    size = len(levels.excess_a)
+    loud = _runs(levels.excess_a > levels.quiet_a)
+    leads = raised.start - loud.start[np.searchsorted(loud.start, raised.start, "right") - 1]
+    tails = loud.stop[np.searchsorted(loud.stop, raised.stop)] - raised.stop
+
+    pauses = _between(raised, size).lengths
+    rooms = pauses - np.r_[leads, 0] - np.r_[0, tails]
+    leads, tails = leads * (rooms[:-1] > 0), tails * (rooms[1:] > 0)  # there, idle itself is high
+    spare = np.where(rooms > 0, rooms, pauses) // 3
+    leads += np.minimum(leads + GUARD_READINGS, spare[:-1])
+    tails += np.minimum(tails + GUARD_READINGS, spare[1:])
+
+    stop = np.minimum(raised.stop + np.maximum(tails, 1), size)
+    return Stretches(np.maximum(raised.start - np.maximum(leads, 1), np.r_[0, stop[:-1]]), stop)

@@ -1,0 +1,83 @@
+"""Synthetic traces whose energy is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lab_server.analysis.recordings import Recording
+
+VOLTS = 3.0
+
+
+@dataclass
+class Synthetic:
+    times_s: np.ndarray
+    currents_a: np.ndarray
+    windows: int
+    energy_uj: float
+
+    @property
+    def recording(self):
+        return Recording(self.times_s, self.currents_a, VOLTS)
+
+
+def synthetic(
+    seed=0,
+    readings=100.0,
+    duty=0.4,
+    windows=4,
+    aperture=1.0,
+    noise=0.005,
+    drift=0.0,
+    jitter=0.0,
+    idle_a=0.2e-3,
+    step_a=8e-3,
+    interval_s=0.02,
+):
+    """`readings` are in each window, and `aperture` is the share of each interval that a reading
+    integrates over: 0 for point samples. Noise and drift are shares of the step."""
+    random = np.random.default_rng(seed)
+    window_s = readings * interval_s
+    period_s = window_s / duty
+    first_s = period_s - window_s + random.uniform(3, 4) * interval_s
+    span_s = first_s + windows * period_s + 3 * interval_s
+    intervals_s = interval_s * random.uniform(1 - jitter, 1 + jitter, round(span_s / interval_s))
+    intervals_s *= span_s / intervals_s.sum() if jitter else 1
+    times_s = np.cumsum(intervals_s) - intervals_s
+
+    def worked_s(until_s):
+        periods, rest_s = np.divmod(np.clip(until_s - first_s, 0, windows * period_s), period_s)
+        return periods * window_s + np.minimum(rest_s, window_s)
+
+    apertures_s = intervals_s * max(aperture, 1e-4)
+    working = (worked_s(times_s + apertures_s) - worked_s(times_s)) / apertures_s
+    along = times_s / span_s
+    drifting = drift * (along + 0.1 * np.sin(3 * along + random.uniform(0, 7)))
+    shares = working + drifting + random.normal(0, noise, len(times_s))
+    return Synthetic(times_s, idle_a + step_a * shares, windows, VOLTS * step_a * window_s * 1e6)
+
+
+def assorted(seed, readings, aperture):
+    """Noise, drift, uneven timestamps, duty cycle and the number of windows, all drawn."""
+    random = np.random.default_rng([seed, 1])
+    return synthetic(
+        seed,
+        readings=random.uniform(*readings),
+        duty=random.uniform(0.1, 0.8),
+        windows=int(random.integers(1, 9)),
+        aperture=aperture,
+        noise=random.uniform(0, 0.005),
+        drift=random.uniform(-0.05, 0.05),
+        jitter=random.uniform(0, 0.2),
+        idle_a=random.uniform(0.5e-3, 5e-3),
+    )
+
+
+def as_csv(trace, header="Time (s),Current (mA)", row="{s:.6f},{ma:.6f}"):
+    """A row's format may use n, s, ms, us, a, ma and ua."""
+    pairs = zip(trace.times_s.tolist(), trace.currents_a.tolist(), strict=True)
+    rows = (
+        row.format(n=n, s=s, ms=s * 1e3, us=s * 1e6, a=a, ma=a * 1e3, ua=a * 1e6)
+        for n, (s, a) in enumerate(pairs, 1)
+    )
+    return "".join(f"{line}\n" for line in (*header.splitlines(), *rows))
