@@ -1,5 +1,136 @@
 """Energy from a trace file."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from lab_server.cli.display import print_table
+from lab_server.errors import LabError
+from lab_server.export.tables import Number, printable
+
+if TYPE_CHECKING:
+    from lab_server.traces.options import Options
+    from lab_server.traces.summary import Summary
+
+PLOT_SUFFIXES = (".png", ".pdf", ".svg")
+LISTED_WINDOWS = 12
+
 commands = typer.Typer()
+
+
+def _option(metavar: str, help_text: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_text)
+
+
+@commands.command()
+def analyze(
+    file: Annotated[Path, typer.Argument(help="A current trace, or a ZIP that a lab exported.")],
+    volts: Annotated[float | None, _option("V", "The supply, if the file lacks it.")] = None,
+    shunt_ohms: Annotated[float, _option("R", "Between that voltage and the mote.")] = 0,
+    operations: Annotated[int, _option("N", "How many each window holds.")] = 1,
+    unit: Annotated[str | None, _option("U", "Of the current: A, mA, uA or nA.")] = None,
+    interval: Annotated[float | None, _option("S", "Seconds between untimed readings.")] = None,
+    time_unit: Annotated[str | None, _option("U", "Of the times: s, ms, us or ns.")] = None,
+    column: Annotated[str | None, _option("NAME", "The current's name, or number.")] = None,
+    node: Annotated[str | None, _option("ID", "Which of several nodes to read.")] = None,
+    decimal: Annotated[str | None, _option("point|comma", "Where 1,234 could be either.")] = None,
+    invert: Annotated[bool, typer.Option("--invert", help="The leads were swapped.")] = False,
+    start: Annotated[float | None, _option("S", "Leave out the seconds before this.")] = None,
+    end: Annotated[float | None, _option("S", "Leave out the seconds after this.")] = None,
+    plot: Annotated[Path | None, _option("FILE", "Draw it, as .png, .pdf or .svg.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Find the energy per operation in a trace file. It needs no lab."""
+    from lab_server.cli.bundles import analyze_bundle
+    from lab_server.export.bundle_reader import is_bundle
+
+    if file.is_file() and is_bundle(file):
+        if plot:
+            raise LabError("--plot draws one trace; unpack the ZIP and name one of its files")
+        return analyze_bundle(file, as_json)
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise LabError(f"--plot should end in {', '.join(PLOT_SUFFIXES)}, unlike {plot}")
+    options = _checked(
+        volts=volts,
+        shunt_ohms=shunt_ohms,
+        operations=operations,
+        unit=unit,
+        interval=interval,
+        time_unit=time_unit,
+        column=column,
+        node=node,
+        decimal=decimal,
+        invert=invert,
+        start=start,
+        end=end,
+    )
+    summary = _summary(file, options, plot)
+    return print(summary.model_dump_json(indent=2)) if as_json else _print(summary)
+
+
+def _checked(**given: Any) -> "Options":
+    from pydantic import ValidationError
+
+    from lab_server.traces.options import Options
+
+    try:
+        return Options(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        complaint = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        option = str(first["loc"][0]).replace("_", "-")
+        raise LabError(f"--{option} {complaint}, not {first['input']!r}") from error
+
+
+def _summary(path: Path, options: "Options", plot_path: Path | None) -> "Summary":
+    from lab_server.analysis.recordings import analyse
+    from lab_server.traces.options import TraceFileError
+    from lab_server.traces.reader import read_trace
+    from lab_server.traces.summary import summarise
+
+    try:
+        with path.open("rb") as file:
+            trace = read_trace(file, path.name, options)
+    except OSError as error:
+        raise LabError(f"cannot read {path}: {error.strerror}") from error
+    except TraceFileError as error:
+        raise LabError(printable(f"{path}: {error}")) from error
+    analysis = analyse(trace.recording)
+    summary = summarise(trace.recording, analysis, "imported", trace.format)
+    if plot_path:
+        from lab_server.traces.plot import plot
+
+        title = printable(f"{path.name}: {_energy(summary)}")
+        try:
+            plot(trace.recording, analysis, title).savefig(plot_path)
+        except OSError as error:
+            raise LabError(f"cannot write {plot_path}: {error.strerror}") from error
+    return summary
+
+
+def _energy(summary: "Summary") -> str:
+    if summary.energy_uj is None:
+        return "no energy per operation"
+    each = "window" if summary.operations == 1 else "operation"
+    return f"{Number(summary.energy_uj, summary.energy_u95_uj)} µJ per {each}"
+
+
+def _print(summary: "Summary") -> None:
+    print(
+        f"{summary.format}: {summary.samples:,} readings over {summary.span_s:.6g} s at "
+        f"{summary.supply_v:.4g} V. Mean current {summary.mean_current_ma:.6g} mA."
+    )
+    if summary.windows:
+        print_table(
+            ("window", "from s", "to s", "lasts s", "idle mA", "active mA", "energy µJ"),
+            (
+                [number, *(f"{value:.6g}" for value in vars(window).values())]
+                for number, window in enumerate(summary.per_window[:LISTED_WINDOWS], 1)
+            ),
+            left=0,
+        )
+        print(f"Energy above idle: {_energy(summary)}. Windows: {summary.windows:,}.")
+        print("± is a 95% interval. It leaves out the errors of the instruments themselves.")
+    for code, note in zip(summary.warnings, summary.notes, strict=True):
+        print(printable(f"Warning {code}: {note}."))

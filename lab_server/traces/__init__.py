@@ -1,1 +1,1 @@
-"""Reading current traces as other tools write them."""
+"""Reading the current traces that other tools write."""

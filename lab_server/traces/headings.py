@@ -1,0 +1,104 @@
+"""What a column's heading says: which quantity it holds, and in which unit."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Literal
+
+Quantity = Literal["current", "time", "voltage", "index", "node", "other"]
+
+
+@dataclass(frozen=True)
+class Unit:
+    quantity: Quantity
+    symbol: str
+    scale: float
+    """To amperes, seconds or volts."""
+
+
+_PREFIXES = {"": ("", 1.0), "m": ("milli", 1e-3), "u": ("micro", 1e-6), "n": ("nano", 1e-9)}
+_BASES: dict[str, tuple[Quantity, str]] = {
+    "A": ("current", "a adc amp amps ampere amperes ampère"),
+    "s": ("time", "s sec secs second seconds"),
+    "V": ("voltage", "v vdc volt volts"),
+    "W": ("other", "w watt watts"),
+    "J": ("other", "j joule joules"),
+    "Ah": ("other", "ah"),
+    "Wh": ("other", "wh"),
+}
+_UNITS = {
+    start + spelling: Unit(quantity, prefix + symbol, scale)
+    for symbol, (quantity, spellings) in _BASES.items()
+    for prefix, (word, scale) in _PREFIXES.items()
+    for start in (prefix, word)
+    for spelling in spellings.split()
+}
+_UNITS |= dict.fromkeys(("min", "minutes"), Unit("time", "min", 60))
+_UNITS |= dict.fromkeys(("h", "hours"), Unit("time", "h", 3600))
+_UNITS |= {"millis": _UNITS["ms"], "micros": _UNITS["us"]}
+_UNITS |= {
+    symbol.lower(): Unit("other", symbol, 1)
+    for symbol in ("°C", "Hz", "ohm", "ohms", "Pa", "kPa", "MPa", "dB", "dBm", "%")
+}
+
+_WORDS: dict[Quantity, str] = {
+    "node": "node nodeid mote observer device",
+    "other": "power energy charge temperature temp interval delta dt duration period range",
+    "current": "current curr i idd icc strom courant corrente corriente",
+    "voltage": "voltage volt u vdd vcc vbat vbus spannung tension tensão",
+    "time": "time timestamp t ts elapsed datetime date epoch zeit temps tempo tiempo",
+    "index": "# no nr n number index idx sample",
+}
+_BRACKETS = re.compile(r"[(\[{<]([^()\[\]{}<>]*)[)\]}>]")
+_LOST_PREFIX = re.compile("[?\ufffd]")
+"""What a µ becomes in an encoding that lacks it."""
+_CAMEL_UNIT = re.compile(r"(?<=[a-z]{3})(?=(?:[mMuUnNµμ]?[AV]|[MUN]s|S|Sec|Seconds)$)")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    quantity: Quantity | None = None
+    unit: Unit | None = None
+
+    @property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
+
+def fold(text: str) -> str:
+    """One spelling for every letter case, and for each way in which a µ gets saved."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("âμ", "μ").replace("î1⁄4", "μ")  # noqa: RUF001
+    return " ".join(text.replace("μ", "u").split())
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|#", fold(text))
+
+
+def unit_named(spelling: str) -> Unit | None:
+    return _UNITS.get(fold(spelling).strip("()[]{}<>.").replace(" ", ""))
+
+
+def read_heading(text: str) -> Heading:
+    """Reads `Current (mA)`, `I [µA]`, `current_ma`, `t/ms`, `currentMA` and the like."""
+    words = words_of(_CAMEL_UNIT.sub(" ", _BRACKETS.sub(" ", text)))
+    named = next((name for name, known in _WORDS.items() if set(known.split()) & set(words)), None)
+    unit = next(filter(None, map(unit_named, _BRACKETS.findall(text))), None)
+    if unit is None and words and not _LOST_PREFIX.search(text):
+        unit = _trailing_unit(words, named)
+    if unit and not (named == "other" and unit.quantity != "voltage"):
+        return Heading(text, unit.quantity, unit)
+    if named == "node" and (measured := read_heading(" ".join(words[1:]))).quantity:
+        return Heading(text, measured.quantity)  # "Mote current"
+    return Heading(text, named, unit)
+
+
+def _trailing_unit(words: list[str], named: Quantity | None) -> Unit | None:
+    """With no brackets, "Channel A" is not in amperes, nor "ADC", nor "Current min" in minutes."""
+    unit = unit_named(words[-1])
+    if unit is None or named == unit.quantity:
+        return unit
+    if words[-1] in ("adc", "min", "h") or (words[-1] in ("a", "s", "v") and len(words) > 1):
+        return unit if words[-1] == "v" or words[-2:-1] in (["value"], ["reading"]) else None
+    return unit

@@ -1,0 +1,60 @@
+import json
+
+import numpy as np
+import pytest
+from matplotlib.collections import PolyCollection
+from typer.testing import CliRunner
+
+from lab_server.analysis.recordings import analyse
+from lab_server.cli import app
+from lab_server.traces.plot import plot
+from tests.support.traces import as_csv, synthetic
+
+TRACE = synthetic(readings=250, windows=3)
+
+
+@pytest.fixture
+def analyze(tmp_path):
+    path = tmp_path / "$\\bad{$.csv"
+    path.write_text(as_csv(TRACE))
+    return lambda *options: CliRunner().invoke(app, ["analyze", str(path), *map(str, options)])
+
+
+def test_json_has_the_promised_fields(analyze):
+    result = json.loads(analyze("--volts", 3, "--operations", 100, "--json").stdout)
+    expected = {
+        "samples": len(TRACE.times_s),
+        "span_s": TRACE.times_s[-1],
+        "mean_current_ma": 1e3 * TRACE.currents_a.mean(),
+        "windows": 3,
+        "energy_uj": TRACE.energy_uj / 100,
+    }
+    assert {name: result[name] for name in expected} == pytest.approx(expected, rel=0.001)
+    assert result["idle_ma"] == pytest.approx(0.2, abs=0.005)
+
+
+def test_the_shunts_drop_is_taken_out(analyze):
+    result = json.loads(analyze("--volts", 3, "--shunt-ohms", 10, "--json").stdout)
+    assert result["energy_uncorrected_uj"] == pytest.approx(TRACE.energy_uj, rel=0.001)
+    assert result["energy_uj"] == pytest.approx(TRACE.energy_uj * (1 - 10 * 8.4e-3 / 3), rel=0.001)
+
+
+def test_it_prints_the_energy_and_draws_it(analyze, tmp_path):
+    assert (
+        "µJ per window. Windows: 3." in analyze("--volts", 3, "--plot", tmp_path / "a.svg").stdout
+    )
+    assert "Integrated" in (tmp_path / "a.svg").read_text()
+
+
+def test_the_shaded_area_is_the_energy():
+    figure = plot(TRACE.recording, analyse(TRACE.recording), "")
+    (shaded,) = (each for each in figure.axes[1].collections if isinstance(each, PolyCollection))
+    seconds, milliamps = shaded.get_paths()[0].vertices.T
+    assert 3e3 * np.trapezoid(milliamps, seconds) == pytest.approx(TRACE.energy_uj, rel=0.002)
+
+
+@pytest.mark.parametrize(
+    "options", [("--volts", "nan"), ("--operations", 0), ("--time-unit", "mA"), ("--plot", "a.doc")]
+)
+def test_a_bad_option_is_named(analyze, options):
+    assert str(analyze(*options).exception).startswith(f"{options[0]} should")
