@@ -98,5 +98,5 @@ class Scpi:
             reply = self.query("SYST:ERR?")
             if reply.partition(",")[0] in ("0", "+0"):
                 break
-            errors.append(reply[:100])
+            errors.append(reply[:150])
         return errors

@@ -62,6 +62,7 @@ class Signals(ctypes.Structure):
         ("registers", POINTER(c_uint16)),
         ("watch", Watch),
         ("fault", c_char * 120),
+        ("beyond_model", c_bool),
     )
 
 

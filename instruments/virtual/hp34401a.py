@@ -16,6 +16,8 @@ VOLTS_GAIN_SHARE = 0.0035 / 0.05
 ARMING_S = 0.02
 AUTOMATIC_DELAY_S = 0.0015
 TRANSFER_S = 0.001
+NOT_MODELLED = 999
+"""An error number that the real meter does not use."""
 
 
 class HP34401A(Instrument):
@@ -167,8 +169,16 @@ class HP34401A(Instrument):
     def _fetch(self) -> str:
         if not self.readings:
             raise ScpiError(-230)
+        self._report_unmodelled_mote()
         self.circuit.advance(TRANSFER_S * len(self.readings))
         return ",".join(map(real, self.readings))
+
+    def _report_unmodelled_mote(self) -> None:
+        """The readings mean nothing. The error queue is the one way that a bench has to say so."""
+        mote = self.circuit.mote
+        if mote.running and mote.chip.signals.fault and mote.chip.signals.beyond_model:
+            self.error_texts[NOT_MODELLED] = f"Virtual mote {mote.chip.signals.fault.decode()}"
+            self.report(NOT_MODELLED)
 
 
 def _range_for(expected: str) -> float:

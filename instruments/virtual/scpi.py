@@ -73,6 +73,7 @@ class Instrument:
     def __init__(self, circuit: Circuit, commands: dict[str, Handler]) -> None:
         self.circuit = circuit
         self.errors: deque[int] = deque()
+        self.error_texts = dict(ERROR_TEXTS)
         self.on_rs232 = False
         self.remote = False
         self.stuck = False
@@ -142,7 +143,7 @@ class Instrument:
 
     def _next_error(self) -> str:
         code = self.errors.popleft() if self.errors else 0
-        return f'{code:+d},"{ERROR_TEXTS.get(code, "No error")}"'
+        return f'{code:+d},"{self.error_texts.get(code, "No error")}"'
 
     def _set_remote(self, *, remote: bool) -> None:
         if not self.on_rs232:

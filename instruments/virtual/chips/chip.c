@@ -12,10 +12,20 @@ void chip_halt(struct chip *chip, const char *format, ...)
     if (chip->fault[0]) {
         return; /* the first fault is the cause */
     }
+    chip->beyond_model = false;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(chip->fault, sizeof chip->fault, format, arguments);
     va_end(arguments);
+}
+
+void chip_not_modelled(struct chip *chip, const char *peripheral, unsigned address, unsigned pc)
+{
+    if (!chip->fault[0]) {
+        chip_halt(chip, "used %s at 0x%04x in a way that is not modelled (PC 0x%04x)", peripheral,
+                  address, pc);
+        chip->beyond_model = true;
+    }
 }
 
 bool chip_set_activity(struct chip *chip, struct activity activity)

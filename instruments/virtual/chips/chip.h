@@ -51,6 +51,7 @@ struct chip {
     uint16_t *registers; /* the MSP430's */
     struct watch watch;
     char fault[120];
+    bool beyond_model; /* the fault is the emulator's own: a real chip would have gone on */
 };
 
 struct chip *chip_new(void);
@@ -82,6 +83,7 @@ static inline void watch_step(struct watch *watch, uint32_t pc, uint32_t sp, uin
 
 /* Shared by both, in chip.c. */
 void chip_halt(struct chip *chip, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void chip_not_modelled(struct chip *chip, const char *peripheral, unsigned address, unsigned pc);
 bool chip_set_activity(struct chip *chip, struct activity activity); /* true if it changed */
 void chip_scramble(const struct chip *chip, uint8_t *ram, uint32_t size);
 

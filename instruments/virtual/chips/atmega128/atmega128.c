@@ -269,6 +269,7 @@ struct chip *chip_new(void)
     avr_irq_register_notify(mcu->uart->io.irq + UART_IRQ_OUTPUT, on_byte_sent, mcu);
     mcu->eeprom_control = intercept(avr, EECR, read_eeprom_control, write_eeprom_control, mcu);
     timers_attach(mcu);
+    unmodelled_attach(mcu);
     mcu->chip.flash = avr->flash;
     return &mcu->chip;
 }

@@ -40,6 +40,9 @@ struct atmega128 {
     bool port_written;
 };
 
+/* unmodelled.c */
+void unmodelled_attach(struct atmega128 *mcu);
+
 /* timers.c */
 void timers_attach(struct atmega128 *mcu);
 void timers_reset(struct atmega128 *mcu);

@@ -28,10 +28,38 @@ void read_ports(const struct f1611 *mcu, struct activity *activity)
     }
 }
 
+static const char *peripheral_at(uint16_t address)
+{
+    static const struct {
+        uint16_t first, last;
+        const char *name;
+    } peripherals[] = {
+        {0x050, 0x052, "I2C"},
+        {0x055, 0x055, "the SVS"},
+        {BCSCTL2, BCSCTL2, "the clocks"},
+        {0x059, 0x05b, "the comparator"},
+        {0x070, 0x077, "USART0 (the radio's SPI)"},
+        {0x080, 0x08f, "the ADC"},
+        {0x118, 0x11c, "I2C"},
+        {WDTCTL, WDTCTL, "the watchdog"},
+        {0x122, 0x124, "DMA"},
+        {0x140, 0x15f, "the ADC"},
+        {TIMER_A, TIMERS_END - 1, "a timer"},
+        {0x1a0, 0x1a9, "the ADC"},
+        {0x1c0, 0x1cb, "the DAC"},
+        {0x1e0, 0x1f7, "DMA"},
+    };
+    for (size_t i = 0; i < sizeof peripherals / sizeof *peripherals; i++) {
+        if (address >= peripherals[i].first && address <= peripherals[i].last) {
+            return peripherals[i].name;
+        }
+    }
+    return "the bus";
+}
+
 static uint16_t not_modelled(struct f1611 *mcu, uint16_t address)
 {
-    chip_halt(&mcu->chip, "used address 0x%04x in a way that is not modelled (PC 0x%04x)", address,
-              mcu->cpu.r[PC]);
+    chip_not_modelled(&mcu->chip, peripheral_at(address), address, mcu->cpu.r[PC]);
     mcu->peripheral_written = true;
     return 0;
 }
