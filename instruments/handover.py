@@ -85,6 +85,32 @@ class Handover:
             self._wait(self._is_active, CLOSE_LEAD if self._mote.usb_off else both)
         return self._end_of_mark_s()
 
+    def to_supply_unseen(self, is_on_usb: Callable[[], bool]) -> None:
+        """For firmware that makes no mark. Ends with the lead to the mote closed or switched."""
+        bench, unplug = self._bench, UNPLUG[self._mote.kind]
+        run_switch(self._mote.usb_off)
+        if not bench.power.has_switch:
+            bench.power.on(HANDOVER_V)
+        bench.clock.wait(DISCHARGE_S)
+        self._wait(lambda: not is_on_usb(), unplug)
+        if not bench.power.has_switch:
+            count = round(BOOT_S * bench.file.mains_hz)
+            self._wait(
+                lambda: max(bench.acquire(count).burst.readings_a) > NO_CURRENT_A, CLOSE_LEAD
+            )
+
+    def to_usb_unseen(self, is_on_usb: Callable[[], bool]) -> None:
+        """Such firmware may sleep too soon to show whether a lead with no switch is still closed.
+        The supply then stays on, until `to_usb` follows with our own firmware in the mote."""
+        bench, request = self._bench, PLUG_IN[self._mote.kind]
+        if bench.power.has_switch:
+            bench.power.off()
+        else:
+            bench.power.on(HANDOVER_V)
+            request = f"{OPEN_LEAD}, then {_lower(request)}"
+        run_switch(self._mote.usb_on)
+        self._wait(is_on_usb, request)
+
     def _is_active(self) -> bool:
         readings_a = self._bench.acquire(3).burst.readings_a
         if max(readings_a) < -NO_CURRENT_A:

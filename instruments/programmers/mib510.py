@@ -38,10 +38,20 @@ def flash(port: str, intel_hex: str, clock: Clock) -> dict[str, str]:
     )
 
 
-def _run_avrdude(port: str, folder: Path) -> str | None:
+def is_seated(port: str, clock: Clock) -> bool:
+    """Whether the board can read the mote's fuses. That resets the mote, and writes nothing."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for _ in range(ATTEMPTS):
+            if not _run_avrdude(port, Path(scratch), write=False):
+                return True
+            clock.wait(PAUSE_S)
+    return False
+
+
+def _run_avrdude(port: str, folder: Path, *, write: bool = True) -> str | None:
     """Returns what went wrong, if anything did."""
     command = [find_program("avrdude", package="avrdude"), "-c", "mib510", "-p", "m128", "-P", port]
-    for operation in (*(f"{fuse}:r:{fuse}:r" for fuse in FUSES), "flash:w:image.hex:i"):
+    for operation in (*(f"{fuse}:r:{fuse}:r" for fuse in FUSES), *["flash:w:image.hex:i"] * write):
         command += ["-U", operation]
     try:
         done = subprocess.run(
@@ -59,7 +69,7 @@ def _run_avrdude(port: str, folder: Path) -> str | None:
     # It exits with 0 after some protocol errors, so its words count too.
     if errors := re.findall(r"^.*(?:error|not in sync).*$", done.stderr, re.MULTILINE):
         return str(errors[0]).strip()
-    if done.returncode or "bytes of flash verified" not in done.stderr:
+    if done.returncode or (write and "bytes of flash verified" not in done.stderr):
         return "it did not verify the image"
     return None
 
