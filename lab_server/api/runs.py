@@ -71,4 +71,4 @@ def get_run(session: DatabaseSession, run_id: PathId) -> RunDetail:
 @router.get("/runs/{run_id}/trace.csv", **file_route("csv"))
 def export_trace(session: DatabaseSession, run_id: PathId) -> Response:
     """The meter's readings, verbatim, and what each was used as."""
-    return attachment(f"run-{run_id}-trace.csv", "".join(trace_csv(_find(session, run_id))))
+    return attachment(f"run-{run_id}-trace.csv", map(str.encode, trace_csv(_find(session, run_id))))

@@ -1,5 +1,42 @@
 """Adding a firmware image of your own."""
 
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from lab_server.cli.client import Client
+from lab_server.cli.display import print_table
+from lab_server.errors import LabError
+
 commands = typer.Typer()
+image = typer.Typer(no_args_is_help=True, help="Firmware that was built elsewhere.")
+commands.add_typer(image, name="image")
+
+
+@image.command()
+def add(
+    file: Annotated[Path, typer.Argument(help="ELF, Intel HEX or TI-TXT.")],
+    mote: Annotated[str | None, typer.Option(help="Refuse it unless it is for this mote.")] = None,
+) -> None:
+    """Upload an image, and print a job that records it."""
+    try:
+        with file.open("rb") as content:
+            files, data = {"file": (file.name, content)}, {"mote": mote} if mote else {}
+            added = Client().call("POST", "/images", files=files, data=data)
+    except OSError as error:
+        raise LabError(f"cannot read {file}: {error.strerror}") from error
+    for note in added["notes"]:
+        print(f"Note: {note}.", file=sys.stderr)
+    job = {"name": added["file_name"], "mote": added["mote"], "image": added["sha256"]}
+    print(json.dumps(job | {"record_s": 10, "operations_per_window": 1}, indent=2))
+
+
+@image.command("list")
+def list_images() -> None:
+    """List the uploaded images, newest first."""
+    shown = ("sha256", "mote", "format", "file_name", "rom_bytes", "ram_bytes")
+    rows = ([each[name] for name in shown] for each in Client().items("/images", []))
+    print_table(shown, rows, left=4)

@@ -2,10 +2,24 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+from sqlalchemy.orm import object_session
+
 from lab_server.storage.models import Run
+from lab_server.storage.recordings import USES, RecordedTrace, recorded_trace
+
+CHUNK_ROWS = 10_000
 
 
 def trace_csv(run: Run) -> Iterator[str]:
+    """All that it needs is fetched at once, so the text may be read after the session has ended."""
+    session = object_session(run)
+    if session and not run.windows and (trace := recorded_trace(session, run.id)):
+        return _recording(trace)
+    return iter(list(_repeats(run)))
+
+
+def _repeats(run: Run) -> Iterator[str]:
     """The meter gives no times. They are reconstructed from the length of each current step."""
     yield "source,repeat,reading,reconstructed_time_s,current_a,used_as\n"
     for repeat in run.windows:
@@ -16,3 +30,23 @@ def trace_csv(run: Run) -> Iterator[str]:
             f"{uses.get(index, '')}\n"
             for index, reading in enumerate(repeat.readings.removesuffix(",").split(","))
         )
+
+
+def _recording(trace: RecordedTrace) -> Iterator[str]:
+    """With every digit, so that `microjoule analyze` gets the same figures from it."""
+    labels = np.full(len(trace.times_s), ",", object)
+    for number, window in enumerate(trace.stretches.tolist(), 1):
+        for use, (start, stop) in zip(USES, window, strict=True):
+            # Two windows may share the idle between them.
+            labels[start:stop] = f"{number},{use}" if use == "integrated" else ",idle"
+
+    yield "source,time_s,current_a,supply_v,window,used_as\n"
+    source, columns = (
+        trace.summary.source,
+        (trace.times_s, trace.currents_a, trace.supply_v, labels),
+    )
+    for start in range(0, len(labels), CHUNK_ROWS):
+        rows = zip(
+            *(column[start : start + CHUNK_ROWS].tolist() for column in columns), strict=True
+        )
+        yield "".join(f"{source},{s!r},{a!r},{v!r},{label}\n" for s, a, v, label in rows)

@@ -14,6 +14,7 @@ from lab_server.jobs.progress import Progress
 from lab_server.jobs.queue import HOST
 from lab_server.sweep.fields import Request
 from lab_server.sweep.host import HostJobRequest
+from lab_server.sweep.images import ImageJobRequest
 from lab_server.sweep.instructions import InstructionJobRequest
 from lab_server.sweep.request import JobRequest
 
@@ -29,7 +30,7 @@ KINDS = {
     "sweep": Kind(JobRequest, sweeps.plan, sweeps.run),
     "host": Kind(HostJobRequest, host.plan, host.run),
     "instructions": Kind(InstructionJobRequest, instructions.plan, instructions.run),
-    "image": Kind(images.ImageJobRequest, images.plan, images.run),
+    "image": Kind(ImageJobRequest, images.plan, images.run),
 }
 
 
@@ -45,7 +46,7 @@ AnyRequest = Annotated[
     Annotated[JobRequest, Tag("sweep")]
     | Annotated[HostJobRequest, Tag("host")]
     | Annotated[InstructionJobRequest, Tag("instructions")]
-    | Annotated[images.ImageJobRequest, Tag("image")],
+    | Annotated[ImageJobRequest, Tag("image")],
     Discriminator(kind_of),
 ]
 parse_request: Callable[[Any], Request] = TypeAdapter(AnyRequest).validate_python

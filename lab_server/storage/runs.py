@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.orm import Session
 
 from instruments.bench import Bench
+from instruments.circuit import Circuit
 from instruments.power import CURRENT_LIMIT_A
 from lab_server.build.images import Image
 from lab_server.measure.checks import SEED
@@ -83,7 +84,6 @@ def store_run(
 def _provenance(
     job: models.Job, bench: Bench, image: Image, measurement: Measurement
 ) -> dict[str, Any]:
-    file, jobs_temperature_c = bench.file, job.request.get("temperature_c")
     provenance = {
         "software_version": VERSION,
         "idle": IDLE,
@@ -94,6 +94,16 @@ def _provenance(
             "context_bytes": image.context_bytes,
             **({"upload_flags": image.upload.flags} if image.upload else {}),
         },
+        **bench_provenance(job, bench, measurement.circuit),
+        "mote": {"id": bench.file.mote.id, **bench.mote_details, **asdict(measurement.timing)},
+        "inputs": {"seed": SEED, "count": measurement.loaded.inputs},
+    }
+    return dict(to_jsonable_python(provenance))
+
+
+def bench_provenance(job: models.Job, bench: Bench, circuit: Circuit) -> dict[str, Any]:
+    file, jobs_temperature_c = bench.file, job.request.get("temperature_c")
+    return {
         "supply": {
             "identity": bench.supply.identity,
             "calibrated_on": file.supply.calibrated_on,
@@ -105,13 +115,10 @@ def _provenance(
             "mains_hz": file.mains_hz,
             **asdict(bench.meter_settings),
         },
-        "circuit": asdict(measurement.circuit),
+        "circuit": asdict(circuit),
         "temperature_c": file.temperature_c if jobs_temperature_c is None else jobs_temperature_c,
         "warm_up_minutes": file.warm_up_minutes,
-        "mote": {"id": file.mote.id, **bench.mote_details, **asdict(measurement.timing)},
-        "inputs": {"seed": SEED, "count": measurement.loaded.inputs},
     }
-    return dict(to_jsonable_python(provenance))
 
 
 def _repeat(number: int, repeat: Repeat) -> models.Repeat:

@@ -1,0 +1,152 @@
+"""Recording firmware that was built elsewhere, and so takes no commands and reports nothing."""
+
+import math
+import time
+
+import numpy as np
+
+from instruments.bench import DISCHARGE_S, Bench
+from instruments.boards import FLASHING_V
+from instruments.circuit import certificates_overdue
+from instruments.errors import SilentMoteError
+from instruments.handover import Handover, Operator
+from instruments.mote.protocol import BAUD
+from instruments.programmers import mib510
+from instruments.serial_port import POLL_S, open_port
+from lab_server.analysis.recordings import Notes, Recording
+from lab_server.analysis.steps import Readings
+from lab_server.analysis.uncertainty import Tolerances
+from lab_server.build.images import Image, build_image
+from lab_server.build.toolchains import TOOLCHAINS
+from lab_server.measure.failures import step
+from lab_server.measure.images import measure_image
+from lab_server.measure.reading_interval import ReadingInterval, calibrate_interval
+from lab_server.measure.tasks import Experience, Task
+from lab_server.sweep.images import ImageJobRequest
+from lab_server.sweep.points import Point
+from lab_server.sweep.request import BenchRequest
+
+RANGE_A = 0.1
+"""The image may switch on the radio and the LEDs."""
+BURST_READINGS = 512
+"""The dead time of a longer burst could outlast a GPIB adapter's patience."""
+
+
+class Recorder:
+    """One for each job: it prepares the bench as it is made."""
+
+    def __init__(self, bench: Bench, request: ImageJobRequest, operator: Operator) -> None:
+        self._bench = bench
+        self._request = request
+        self._operator = operator
+        self._handover = Handover(bench, operator)
+        self._own_image = self._prove_bench()
+        with step("calibrate"):
+            bench.power.off()
+            bench.select_range(RANGE_A)
+            self.interval: ReadingInterval = calibrate_interval(bench, request.nplc)
+
+    def load(self, intel_hex: str) -> None:
+        """Leaves the mote with no power but the supply's."""
+        self._operator.check_in()
+        with step("flash"):
+            self._bench.flash(intel_hex)
+        if not self._bench.tethered:
+            with step("power"):
+                self._handover.to_supply_unseen(self._is_on_usb)
+
+    def record(self, supply_v: float) -> Recording:
+        """From cold, so that every voltage sees the same stretch of the program."""
+        bench, request = self._bench, self._request
+        with step("power"):
+            bench.check_limits(supply_v, bench.board.default_clock_hz)
+            bench.power.off()
+            bench.clock.wait(DISCHARGE_S)
+            bench.power.on(supply_v)
+            powered_s = bench.clock.now_s()
+        with step("measure"):
+            while (left_s := powered_s + request.delay_s - bench.clock.now_s()) > 1e-3:
+                self._operator.check_in()
+                bench.clock.wait(min(left_s, 5))
+            times_s, currents_a = self._read(request.record_s)
+            bench.supply.check_regulation()
+
+        circuit, meter = bench.circuit(supply_v), bench.meter_settings
+        tolerances = Tolerances(
+            supply_v=circuit.tolerance_v,
+            series_ohms=circuit.tolerance_ohms,
+            meter_gain=meter.gain_tolerance,
+            meter_offset_drift_a=meter.offset_drift_a,
+            time_base=self.interval.tolerance,
+            loop_s=0,
+        )
+        return Recording(
+            times_s - powered_s,
+            currents_a,
+            circuit.supply_v,
+            circuit.series_ohms,
+            request.operations_per_window,
+            tolerances,
+            self.interval.aperture_s,
+            self._notes(circuit.supply_v - circuit.series_ohms * float(currents_a.max())),
+        )
+
+    def put_back(self) -> None:
+        """Otherwise a person could plug in USB with the lead still on a supply that is off."""
+        bench = self._bench
+        if not bench.tethered:
+            with step("power"):
+                self._handover.to_usb_unseen(self._is_on_usb)
+                if not bench.power.has_switch:
+                    bench.flash(self._own_image.intel_hex)
+                    self._handover.to_usb(lambda: bench.greet(self._own_image.identity))
+
+    def _prove_bench(self) -> Image:
+        """Foreign firmware could not show that the mote has no power past the meter; ours does."""
+        bench, mote = self._bench, self._bench.board.kind
+        clock_hz = bench.board.default_clock_hz
+        point = Point("skipjack", "ecb", "size", FLASHING_V, clock_hz, "encrypt", *[None] * 4)
+        with step("build"):
+            image = build_image(point.algorithm(mote), TOOLCHAINS[mote], point.optimize)
+        experience = Experience(BenchRequest(mote=mote))
+        list(measure_image(bench, image, [Task(point, None)], experience, self._operator))
+        return image
+
+    def _read(self, seconds: float) -> tuple[Readings, Readings]:
+        """The meter is blind while it hands over a burst, so a long recording has gaps."""
+        bench, interval = self._bench, self.interval
+        most = min(bench.meter.memory_readings, BURST_READINGS)
+        wanted = math.ceil(seconds / interval.interval_s)
+        times_s, currents_a = [], []
+        while wanted > 0:
+            self._operator.check_in()
+            acquired = bench.acquire(count := min(wanted, most), self._request.nplc)
+            first_s = acquired.start_s + interval.aperture_s / 2
+            times_s.append(first_s + interval.interval_s * np.arange(count))
+            currents_a.append(acquired.burst.readings_a)
+            wanted -= count
+        return np.concatenate(times_s), np.concatenate(currents_a)
+
+    def _notes(self, lowest_v: float) -> Notes:
+        bench, notes = self._bench, {}
+        if lowest_v < bench.board.min_v:
+            notes["low_voltage"] = (
+                f"at the highest current, only {lowest_v:.2f} V reached the mote, which needs "
+                f"{bench.board.min_v}. Raise supply_v"
+            )
+        if certificates_overdue(bench.file):
+            notes["calibration_overdue"] = "an instrument was calibrated over a year ago"
+        if bench.file.calibration and not bench.calibration:
+            notes["bench_calibration_unused"] = "the bench's calibration is old, or is another's"
+        return notes
+
+    def _is_on_usb(self) -> bool:
+        port = self._bench.file.mote.port
+        if self._bench.board.kind == "micaz":
+            return mib510.is_seated(port, self._bench.clock)
+        try:
+            with open_port(port, BAUD):  # a TelosB's port is its own, and vanishes with it
+                return True
+        except SilentMoteError:
+            time.sleep(POLL_S)
+            return False

@@ -1,0 +1,52 @@
+"""Timing the meter against the bench's clock, for firmware that reports no durations."""
+
+from dataclasses import dataclass
+
+from instruments.bench import Bench
+from instruments.errors import BenchError
+
+SHORT_READINGS = 2
+LONG_CYCLES = 500
+"""Of the mains, in the long burst."""
+TRIALS = 2
+LATENCY_S = 0.005
+"""How far the answer that a burst has ended may vary, even if the trials agree."""
+CLOCK_TOLERANCE = 100e-6
+MAINS_TOLERANCE = 0.01
+
+
+@dataclass(frozen=True)
+class ReadingInterval:
+    aperture_s: float
+    interval_s: float
+    tolerance: float
+    """Relative."""
+
+
+def calibrate_interval(bench: Bench, nplc: int) -> ReadingInterval:
+    """A long burst less a short one, so that the time to start and to answer cancels."""
+    aperture_s, long_readings = nplc / bench.file.mains_hz, LONG_CYCLES // nplc
+    short_s, long_s = (
+        [_burst_s(bench, count, nplc) for _ in range(TRIALS)]
+        for count in (SHORT_READINGS, long_readings)
+    )
+    elapsed_s = min(long_s) - min(short_s)  # a busy host can only lengthen either
+    interval_s = elapsed_s / (long_readings - SHORT_READINGS)
+    slowest_s = aperture_s + bench.meter_settings.max_dead_time_s
+    if not aperture_s * (1 - MAINS_TOLERANCE) <= interval_s <= slowest_s * (1 + MAINS_TOLERANCE):
+        raise BenchError(
+            f"the meter takes a reading every {interval_s * 1e3:.2f} ms, and should take one every "
+            f"{aperture_s * 1e3:.2f} to {slowest_s * 1e3:.2f}. Check mains_hz in the bench file"
+        )
+    scatter_s = max(long_s) - min(long_s) + max(short_s) - min(short_s)
+    tolerance = (LATENCY_S + scatter_s) / elapsed_s + CLOCK_TOLERANCE
+    return ReadingInterval(aperture_s, interval_s, tolerance)
+
+
+def _burst_s(bench: Bench, count: int, nplc: int) -> float:
+    bench.meter.arm(count, nplc)
+    start_s = bench.clock.now_s()
+    bench.meter.start()
+    bench.clock.wait(count * nplc / bench.file.mains_hz)
+    bench.meter.await_end()
+    return bench.clock.now_s() - start_s

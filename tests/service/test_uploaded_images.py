@@ -1,0 +1,114 @@
+import json
+
+import pytest
+from sqlalchemy.orm import Session
+from typer.testing import CliRunner
+
+from instruments.virtual.flaws import Flaws
+from lab_server.cli import app
+from lab_server.storage.recordings import original_file
+from tests.support.benches import UNATTENDED, bench_file, virtual_bench
+from tests.support.foreign import program, watch_windows
+from tests.support.people import person
+from tests.support.programs import compile_program
+
+
+def upload(lab, mote, body, folder, prelude=""):
+    compile_program(mote, program(mote, body) + prelude, folder)
+    files = {"file": ("app.elf", (folder / "program.elf").read_bytes())}
+    return lab.api.post("/images", files=files).raise_for_status().json()
+
+
+def record(lab, virtual, image, **fields):
+    request = {"mote": image["mote"], "image": image["sha256"][:8], **fields}
+    job = lab.api.post("/jobs", json=request).raise_for_status().json()
+    return lab.work(job, bench_file(virtual))
+
+
+def test_a_micaz_image_gives_its_true_energy_and_its_fuses_are_not_written(lab, tmp_path):
+    fuses = "\nFUSES = {0xe1, 0x19, 0xfd}; LOCKBITS = 0xc0;"
+    image = upload(lab, "micaz", "work(12)", tmp_path, fuses)
+    assert (image["ram_bytes"], len(image["notes"])) == (100, 2)
+    with virtual_bench("micaz", Flaws.within_specification(1)) as virtual:
+        truth_uj = watch_windows(virtual)
+        job, runs = record(lab, virtual, image, record_s=5, operations_per_window=12)
+    assert job["status"] == "succeeded", job["error"]
+    assert virtual.mote.fuses == {"low": 0xFF, "high": 0xD9, "extended": 0xFF}
+
+    run = lab.get(f"/runs/{runs[0]['run_id']}")
+    assert (run["source"], run["firmware_sha256"]) == ("simulated", image["sha256"])
+    assert run["repeats"] >= 4
+    assert "short_windows" in run["warnings"]
+    assert run["energy_uj"] == pytest.approx(truth_uj[-1] / 12, rel=0.005)
+    assert run["energy_u95_uj"] > 0.04 * run["energy_uj"]  # a reading in twenty
+    assert run["provenance"]["meter"]["range_a"] == 0.1
+    interval_s = run["provenance"]["reading_interval"]["interval_s"]
+    assert interval_s == pytest.approx(0.02 + virtual.mote.flaws.dead_time_s, rel=5e-4)
+    with Session(lab.engine) as session:
+        assert original_file(session, run["run_id"])[1] == (tmp_path / "program.elf").read_bytes()
+
+
+def test_long_windows_survive_the_gap_between_bursts_on_a_detached_telosb(lab, tmp_path):
+    image = upload(lab, "telosb", "work(180)", tmp_path)
+    with virtual_bench("telosb", Flaws.within_specification(2), **UNATTENDED) as virtual:
+        truth_uj = watch_windows(virtual)
+        job, runs = record(lab, virtual, image, record_s=32, delay_s=0.5)
+        assert virtual.mote.linked
+    assert job["status"] == "succeeded", job["error"]
+    (run,) = runs
+    assert {"gaps", "windows_left_out"} <= set(run["warnings"])
+    assert "short_windows" not in run["warnings"]
+    assert abs(run["energy_uj"] - truth_uj[-1]) < run["energy_u95_uj"] < 0.02 * truth_uj[-1]
+
+    trace = tmp_path / "trace.csv"
+    trace.write_bytes(lab.api.get(f"/runs/{run['run_id']}/trace.csv").content)
+    command = ["analyze", str(trace), "--shunt-ohms", str(run["shunt_ohms"]), "--json"]
+    again = json.loads(CliRunner().invoke(app, command).stdout)
+    assert again["energy_uj"] == pytest.approx(run["energy_uj"], rel=1e-9)
+
+
+def test_a_person_moves_a_mote_that_makes_no_mark(lab, tmp_path):
+    image = upload(lab, "telosb", "work(20)", tmp_path)
+    with virtual_bench("telosb", wiring="detached") as virtual, person(lab, virtual):
+        truth_uj = watch_windows(virtual)
+        job, runs = record(lab, virtual, image, record_s=4, supply_v=[3.0, 2.4])
+        assert (virtual.mote.linked, virtual.circuit.lead_closed) == (True, False)
+    assert job["status"] == "succeeded", job["error"]
+    assert [run["supply_v"] for run in runs] == [3.0, 2.4]
+    for run in runs:
+        assert run["energy_uj"] in [pytest.approx(each, rel=0.001) for each in truth_uj]
+    assert runs[1]["energy_uj"] == pytest.approx(0.64 * runs[0]["energy_uj"], rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("mote", "body", "named"),
+    [("micaz", "SPCR = _BV(SPE)", "SPI (the radio)"), ("telosb", "WORD_AT(0x1a0) = 16", "the ADC")],
+)
+def test_the_virtual_bench_says_what_it_does_not_model(lab, tmp_path, mote, body, named):
+    image = upload(lab, mote, body, tmp_path)
+    with virtual_bench(mote) as virtual:
+        job, runs = record(lab, virtual, image, record_s=2)
+    assert (job["status"], runs) == ("failed", [])
+    assert f"Virtual mote used {named}" in job["error"]
+    assert "not modelled" in job["error"]
+
+
+def test_an_image_is_added_once_and_runs_only_on_its_own_mote(lab, tmp_path):
+    image = upload(lab, "micaz", "work(1)", tmp_path)
+    (tmp_path / "app.hex").write_text(
+        compile_program("micaz", program("micaz", "work(1)"), tmp_path)
+    )
+    added = CliRunner(env={"MICROJOULE_URL": lab.url}).invoke(
+        app, ["image", "add", str(tmp_path / "app.hex")]
+    )
+    request = json.loads(added.stdout)
+    assert [each["sha256"] for each in lab.get("/images")["items"]] == [request["image"]]
+    assert request["image"] == image["sha256"]
+    assert lab.api.post("/jobs", json=request).status_code == 202
+
+    for change in ({"mote": "telosb"}, {"image": "0" * 64}, {"supply_v": 2.0}, {"record_s": 0}):
+        refused = lab.api.post("/jobs", json=request | change)
+        assert [error["field"] for error in refused.json()["errors"]] == list(change)
+    files = {"file": ("app.hex", (tmp_path / "app.hex").read_bytes())}
+    refused = lab.api.post("/images", files=files, data={"mote": "TelosB"})
+    assert (refused.status_code, "ATmega128" in refused.json()["detail"]) == (422, True)
