@@ -122,6 +122,8 @@ def _comparison(point: dict[str, Any], a: Side, b: Side) -> Comparison:
         run_ids = [run.run_id for run, _ in side]
         return {name: getattr(side[0][0], name) for name in own} | {"run_ids": run_ids}
 
+    if any(len({(run.cipher_variant, run.mode_variant) for run, _ in side}) > 1 for side in (a, b)):
+        raise RefusalError("job", None, "runs of several versions match; name the jobs to use")
     ratio = compare([each for _, each in a], [each for _, each in b])
     scope = (
         "The interval describes one specimen, not the kind of mote."
