@@ -4,6 +4,7 @@ It sees its own installation and one folder, and nothing else: no /etc, /proc, /
 """
 
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -20,12 +21,13 @@ from lab_server.errors import LabError
 TIME_LIMIT_S = 120
 """For all the commands in one sandbox."""
 MEMORY_LIMIT_MIB = 1024
-FILE_LIMIT_MIB = 8
-"""For each file that is written, the messages included."""
+OUTPUT_LIMIT_MIB = 8
+"""For each file that is written, the messages included, and for all that is collected."""
+OUTPUT_LIMIT = f"its limit of {OUTPUT_LIMIT_MIB} MiB of output"
 MAX_MESSAGE_BYTES = 100_000
 INSIDE = "/build"
 LIMITS_HIT = {
-    "File size limit exceeded|File too large": f"its limit of {FILE_LIMIT_MIB} MiB of output",
+    "File size limit exceeded|File too large": OUTPUT_LIMIT,
     "out of memory|memory exhausted|bad_alloc": f"its limit of {MEMORY_LIMIT_MIB} MiB of memory",
 }
 
@@ -44,12 +46,13 @@ class CompileError(LabError):
 
 class Sandbox:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self._folder = folder
+        self._room_bytes = OUTPUT_LIMIT_MIB << 20
         self._deadline_s = time.monotonic() + TIME_LIMIT_S
 
     def run(self, program: Program, *arguments: str) -> str:
         """Paths are relative to the folder. Returns the warnings."""
-        command = [*_confined(program), "--bind", str(self.folder), INSIDE, "--chdir", INSIDE]
+        command = [*_confined(program), "--bind", str(self._folder), INSIDE, "--chdir", INSIDE]
         command += ["--remount-ro", "/", program.path, *arguments]
         name = Path(program.path).name
         # In a file, unlike a pipe, the messages fall under the limit on output.
@@ -75,6 +78,14 @@ class Sandbox:
                 raise CompileError(f"{name} ran into {limit}")
         raise CompileError(said or f"{name} was stopped, by a limit or a crash")
 
+    def collect(self, name: str, destination: Path) -> None:
+        """Brings out a file that a command wrote."""
+        path = self._folder / name
+        self._room_bytes -= path.lstat().st_size
+        if self._room_bytes < 0 or path.is_symlink():
+            raise CompileError(f"the build ran into {OUTPUT_LIMIT}")
+        shutil.copyfile(path, destination)
+
 
 @contextmanager
 def sandbox(files: Mapping[str, bytes]) -> Iterator[Sandbox]:
@@ -96,7 +107,7 @@ def _confined(program: Program) -> tuple[str, ...]:
     except BenchError as error:
         raise NoConfinementError(str(error)) from error
     command = [prlimit, "--core=0", f"--cpu={TIME_LIMIT_S}"]
-    command += [f"--as={MEMORY_LIMIT_MIB << 20}", f"--fsize={FILE_LIMIT_MIB << 20}"]
+    command += [f"--as={MEMORY_LIMIT_MIB << 20}", f"--fsize={OUTPUT_LIMIT_MIB << 20}"]
     command += [bwrap, "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"]
     command += ["--clearenv", "--setenv", "TMPDIR", INSIDE, "--setenv", "MALLOC_ARENA_MAX", "1"]
     folders = dict.fromkeys(str(Path(library).parent) for library in libraries)

@@ -91,8 +91,7 @@ def build_image(
         "-Iinclude",
     )
     defines = _defines(algorithm)
-    scripts = tuple(flag for flag in toolchain.link_flags if flag.endswith(".ld"))
-    sources = _read_with_includes(own + harness + scripts, flags)
+    sources = _read_with_includes(own + harness + toolchain.link_scripts, flags)
     upload = UploadBuild.of(algorithm.upload, toolchain, optimize) if algorithm.upload else None
     sources |= upload.texts if upload else {}
     sources |= {GENERATED: assembly} if assembly else {}

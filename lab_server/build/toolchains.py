@@ -65,6 +65,10 @@ class Toolchain:
     upload_sources: tuple[str, ...] = ()
     """What uploaded code may expect of a C library, beyond what the toolchain has."""
 
+    @property
+    def link_scripts(self) -> tuple[str, ...]:
+        return tuple(flag for flag in self.link_flags if flag.endswith(".ld"))
+
 
 _AVR_GCC = Program(
     ("avr-gcc",),

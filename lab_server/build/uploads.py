@@ -1,7 +1,6 @@
 """The part of an image's build that touches uploaded code. All of it runs confined."""
 
 import posixpath
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from lab_server.build import elf
 from lab_server.build.confinement import CompileError, sandbox
 from lab_server.build.toolchains import COMMON_FLAGS, OPTIMIZE_FLAGS, Toolchain
 from lab_server.catalogue.entries import Variant
-from lab_server.errors import LabError
 from lab_server.resources import FIRMWARE
 
 FLASH_START = {"micaz": 0, "telosb": 0x4000}
@@ -33,8 +31,6 @@ class UploadBuild:
 
     @classmethod
     def of(cls, variant: Variant, toolchain: Toolchain, optimize: str) -> "UploadBuild":
-        if toolchain.name not in BOARDS:
-            raise LabError("uploaded code is never built for the host")
         sources = (*variant.sources, *toolchain.upload_sources)
         ours = [name for name in sources if name not in variant.uploaded]
         # Its #include lines are not followed here, since they could name any file on the host.
@@ -69,10 +65,10 @@ class UploadBuild:
         """Confined too, since an object can ask a linker to read other files."""
         inputs = {f"{number}/{path.name}": path.read_bytes() for number, path in enumerate(objects)}
         link_flags = self.toolchain.link_flags
-        scripts = {name: (FIRMWARE / name).read_bytes() for name in link_flags if ".ld" in name}
+        scripts = {name: (FIRMWARE / name).read_bytes() for name in self.toolchain.link_scripts}
         with sandbox(inputs | scripts) as box:
             box.run(self.toolchain.linker, *link_flags, *options, *inputs, "-o", output.name)
-            shutil.copyfile(box.folder / output.name, output)
+            box.collect(output.name, output)
 
     def check_placement(self, image: Path) -> None:
         """A section attribute can aim data at the fuses, the EEPROM or a peripheral."""
@@ -93,7 +89,7 @@ class UploadBuild:
             with sandbox({name: text.encode() for name, text in self.texts.items()}) as box:
                 for source, output in zip(self.sources, self._object_names(), strict=True):
                     warnings.append(box.run(compiler, *self.flags, "-c", source, "-o", output))
-                    shutil.move(box.folder / output, folder / output)
+                    box.collect(output, folder / output)
             (folder / "warnings.txt").write_text("\n".join(filter(None, warnings)))
 
         inputs = [*self.flags, *self.sources, *self.texts, *self.texts.values()]

@@ -66,8 +66,9 @@ def add(
         raise LabError(f"cannot read {error.filename}: {error.strerror}") from error
     files = {"file": ("algorithm.zip", pack(upload.texts))}
     added = Client().call("POST", "/algorithms", files=files, timeout=TIMEOUT_S)
-    print(f"Added {added['name']}, version {upload.version}.")
-    checked = added["versions"][0]["vectors_checked"]
+    newest = added["versions"][0]
+    print(f"Added {added['name']}, version {newest['version']}.")
+    checked = newest["vectors_checked"]
     for mote, count in checked.items():
         print(f"On an emulated {mote}, {_coverage(count, len(upload.entry.own_vectors))}.")
     print(f"A job for it: {json.dumps({'mote': next(iter(checked)), **_job_fields(added)})}")

@@ -24,7 +24,7 @@ class AlgorithmVersion(Base):
     """Most recently. The plain name stands for the version that was uploaded last."""
 
     def read(self) -> Upload:
-        return read_upload({name: text.encode() for name, text in self.files.items()})
+        return read_upload({name: text.encode() for name, text in self.files.items()}, self.version)
 
 
 def store_upload(session: Session, upload: Upload, vectors_checked: dict[str, int]) -> None:

@@ -18,6 +18,7 @@ from lab_server.uploads.kat import parse_kat
 from lab_server.uploads.selection import Selection, select
 
 VERSION_DIGITS = 12
+MAX_VECTORS = 10_000
 KEY_BYTES = range(1, 65)
 # For each field of a vector that has to keep one size, the sizes that the harness can take.
 FIXED_SIZES: dict[str, dict[str, Sequence[int]]] = {
@@ -43,9 +44,11 @@ class Upload:
         return _folder(self.entry.name)
 
 
-def read_upload(files: Mapping[str, bytes]) -> Upload:
+def read_upload(files: Mapping[str, bytes], version: str | None = None) -> Upload:
+    """A stored one keeps its `version`, even if a later release would hash it otherwise."""
     found = select(files)
-    version = content_key(part for file in found.texts.items() for part in file)[:VERSION_DIGITS]
+    content = (part for file in found.texts.items() for part in file)
+    version = version or content_key(content)[:VERSION_DIGITS]
     vectors = _vectors(found)
     describe = _cipher if found.manifest.kind == "cipher" else _aead
     return Upload(describe(found, version, vectors), version, found.texts)
@@ -56,11 +59,12 @@ def _folder(name: str) -> str:
 
 
 def _vectors(found: Selection) -> tuple[Vector, ...]:
-    """Those that the harness has room for."""
+    """Those that the harness has room for. The algorithm's sizes are theirs."""
     name, kind = found.vectors, found.manifest.kind
-    vectors = (parse_vectors if name.lower().endswith(".json") else parse_kat)(
-        found.texts[name], name
-    )
+    parse = parse_vectors if name.lower().endswith(".json") else parse_kat
+    vectors = parse(found.texts[name], name)
+    if len(vectors) > MAX_VECTORS:
+        raise LabError(f"{name} has {len(vectors)} vectors, and may have {MAX_VECTORS}")
     for vector in vectors:
         if len(vector.ciphertext) != len(vector.plaintext):
             raise LabError(f"{vector.label}: the ciphertext and the plaintext differ in length")

@@ -1,6 +1,7 @@
 """Before an upload is accepted: building it for each mote, and running its vectors there."""
 
 import re
+import struct
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -69,7 +70,7 @@ def _try_on(upload: Upload, mote: str) -> int:
     def trying(what: str) -> Iterator[None]:
         try:
             yield
-        except (ProgramError, BenchError) as error:
+        except (ProgramError, BenchError, struct.error) as error:
             reason = re.sub(r"^the firmware refused \w+: ", "", str(error))
             raise RejectedError(upload, mote, f"{what}: {reason}.", CRASH_HINT) from error
 

@@ -13,8 +13,5 @@
 #define PRIu32 "lu"
 #define PRIx32 "lx"
 #define PRIX32 "lX"
-#define PRIu64 "llu"
-#define PRIx64 "llx"
-#define PRIX64 "llX"
 
 #endif
