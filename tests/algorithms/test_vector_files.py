@@ -50,6 +50,8 @@ def test_a_files_layout_becomes_that_of_the_harness(tmp_path, mode, cipher, chan
     [
         ("ccm", "aes128", {"key": "00"}, "key should have 16 bytes, not 1"),
         ("ccm", "aes128", {"tag": "00" * 5}, "tag of 4, 6, 8, 10, 12, 14 or 16 bytes, not 5"),
+        ("ccm", "aes128", {"tag": "0g"}, "tag: should be hex digits, and has 'g'"),
+        ("ccm", "aes128", {"key": "000"}, "key: should have an even number of hex digits, not 3"),
         ("cs", "aes128", {"plaintext": "00", "ciphertext": "00"}, "whole blocks of 16"),
         ("tinysec", "skipjack", {"nonce": "00" * 8}, "makes from the header"),
     ],

@@ -1,0 +1,16 @@
+"""Algorithms to upload, made from the templates."""
+
+from lab_server.cli.algorithms import TEMPLATES
+
+
+def template(kind, *edits):
+    """Its files as text. An edit is a file, a piece of it, and what replaces that."""
+    texts = {path.name: path.read_text() for path in (TEMPLATES / kind).iterdir()}
+    for name, old, new in edits:
+        assert old in texts.setdefault(name, "")
+        texts[name] = texts[name].replace(old, new, 1)
+    return texts
+
+
+def encoded(texts):
+    return {name: text.encode() for name, text in texts.items()}
