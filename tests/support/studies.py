@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from lab_server.storage.models import Job, Run, RunDetails
 from lab_server.studies.library import published_figures, studies
+from lab_server.studies.selectors import POINT_COLUMNS
 
 SCATTER = 0.0002
 """The relative standard uncertainty of each energy."""
@@ -45,7 +46,7 @@ def store_as_published(lab, name, **request):
 
 def _as_run(point):
     if "instruction" not in point:
-        return point
+        return {name: point[name] for name in POINT_COLUMNS if name in point}
     loop = {"operation": "instruction", "mode": point["instruction"]}
     conditions = {name: point[name] for name in ("supply_v", "clock_hz")}
     return conditions | loop | {"mode_variant": point["memory"], "cycles": 1}
