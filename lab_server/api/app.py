@@ -1,7 +1,8 @@
 """The application, put together."""
 
-from fastapi import Depends, FastAPI
-from fastapi.security import HTTPBearer
+from typing import Any
+
+from fastapi import FastAPI
 from sqlalchemy import Engine, select
 
 from lab_server.api import (
@@ -23,9 +24,18 @@ from lab_server.api.limits import BodyLimit, StreamLimit
 from lab_server.resources import VERSION
 
 
+class _Documented(FastAPI):
+    """FastAPI sees nothing of the guard, so the token is described here."""
+
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return document | {"security": [{"token": []}, {}]}  # an open lab asks for none
+
+
 def create_app(engine: Engine, *, is_loopback: bool = True) -> FastAPI:
     """Only on loopback is a lab with no tokens open."""
-    app = FastAPI(
+    app = _Documented(
         title="microjoule",
         version=VERSION,
         summary="Energy per operation, on sensor motes.",
@@ -38,8 +48,6 @@ def create_app(engine: Engine, *, is_loopback: bool = True) -> FastAPI:
     app.add_middleware(StreamLimit)
     app.add_middleware(Guard, engine, is_loopback=is_loopback)
     problems.install(app)
-    # This only documents the header, which the guard reads.
-    bearer = HTTPBearer(auto_error=False, description="Not needed while the lab is open.")
     for module in (
         jobs,
         runs,
@@ -52,7 +60,7 @@ def create_app(engine: Engine, *, is_loopback: bool = True) -> FastAPI:
         traces,
         benches,
     ):
-        app.include_router(module.router, prefix=PREFIX, dependencies=[Depends(bearer)])
+        app.include_router(module.router, prefix=PREFIX)
 
     @app.get("/healthz", tags=["service"])
     def health(session: DatabaseSession) -> dict[str, str]:

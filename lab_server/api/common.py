@@ -14,7 +14,7 @@ PREFIX = "/api/v1"
 
 T = TypeVar("T")
 
-PathId = Annotated[int, Path(ge=0, lt=2**63)]
+PathId = Annotated[int, Path(ge=0, lt=2**63, examples=[1])]
 
 
 class Paging(BaseModel):

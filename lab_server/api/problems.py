@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
+from starlette.routing import Match
 
 from lab_server.errors import BusyError, RefusalError
 from lab_server.jobs.kinds import KINDS
@@ -63,7 +64,12 @@ def problem(
 
 def install(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
-    def http_error(_: Request, error: HTTPException) -> Response:
+    def http_error(request: Request, error: HTTPException) -> Response:
+        if error.status_code == 405:
+            allowed = _allowed_methods(request)
+            return problem(
+                405, f"the method should be one of {allowed}", headers={"Allow": allowed}
+            )
         return problem(error.status_code, error.detail, headers=error.headers)
 
     @app.exception_handler(RequestValidationError)
@@ -79,6 +85,18 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(OperationalError)
     def no_database(_: Request, error: OperationalError) -> Response:
         return problem(503, NO_DATABASE)
+
+
+def _allowed_methods(request: Request) -> str:
+    """Starlette names only those of the first route that has the path."""
+    return ", ".join(
+        method
+        for method in ("GET", "POST")
+        if any(
+            route.matches({**request.scope, "method": method})[0] == Match.FULL
+            for route in request.app.routes
+        )
+    )
 
 
 def field_errors(

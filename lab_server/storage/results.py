@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Select, column, select, table
+from sqlalchemy import BigInteger, Select, column, select, table
 from sqlalchemy.orm import Session
 
 from lab_server.errors import RefusalError
@@ -65,7 +65,13 @@ class RunResult(BaseModel):
     measured_at: datetime
 
 
-RUN_RESULTS = table("run_results", *map(column, RunResult.model_fields))
+RUN_RESULTS = table(
+    "run_results",
+    *(
+        column(name, BigInteger if name in ("run_id", "job_id") else None)
+        for name in RunResult.model_fields
+    ),
+)
 
 
 class RunFilter(BaseModel):

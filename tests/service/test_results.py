@@ -139,7 +139,7 @@ def test_every_form_takes_the_filters_and_refuses_a_wrong_one(lab, suffix):
     response = lab.api.get(f"/runs.{suffix}?mode=ecb&operation=setup")
     assert response.headers["content-disposition"] == f'attachment; filename="runs.{suffix}"'
     assert b"ocb2:fast" not in response.content
-    assert lab.api.get(f"/runs.{suffix}?mode=gcm").status_code == 404
+    assert lab.api.get(f"/runs.{suffix}?job=1&job={2**62}&mode=gcm").status_code == 404
     assert "modes: is not a known field" in lab.api.get(f"/runs.{suffix}?modes=ecb").text
 
 
