@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections import defaultdict
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +10,7 @@ from lab_server.cli.client import Client, Json
 from lab_server.cli.display import print_table, wait_for
 from lab_server.cli.jobs import require_success
 from lab_server.export.tables import Number, printable
+from lab_server.recommend import wording
 
 commands = typer.Typer()
 
@@ -70,7 +70,7 @@ def recommend(
         name: given
         for name, given in context.params.items()
         if given is not None and name not in ("measure", "as_json")
-    } | _mix(message_bytes or [])
+    } | wording.mix(message_bytes or [])
     client, jobs = Client(), []
     answer = client.call("GET", "/recommendations", params=query)
     if measure and answer["jobs"]:
@@ -90,18 +90,6 @@ def recommend(
         require_success(job)
 
 
-def _mix(written: list[str]) -> dict[str, list[str]]:
-    parts = [part.partition(":") for text in written for part in text.split(",")]
-    return {
-        "message_bytes": [size.strip() for size, _, _ in parts],
-        "weight": [weight.strip() if colon else "1" for _, colon, weight in parts],
-    }
-
-
-def _name(choice: Json) -> str:
-    return " over ".join(filter(None, (choice["mode"], choice["cipher"])))
-
-
 def _print_ranking(answer: Json) -> None:
     print("{source}, {mote}, {supply_v:g} V, {clock_hz} Hz".format(**answer))
     if not answer["items"]:
@@ -115,28 +103,13 @@ def _print_ranking(answer: Json) -> None:
     print(printable(f"Security of the first. {answer['items'][0]['security']}"))
     for item in answer["items"]:
         if item["warnings"]:
-            print(printable(f"Warning for {_name(item)}: {', '.join(item['warnings'])}"))
-
-
-def _label(item: Json, items: list[Json]) -> str:
-    """Its name, and whatever else sets it apart."""
-    namesakes = [other for other in items if _name(other) == _name(item)]
-    details = [
-        phrase.format(item[field])
-        for field, phrase, others in (
-            ("optimize", "for {}", items),
-            ("tag_bytes", "tag {}", items),
-            ("nonce_bytes", "nonce {}", namesakes),
-        )
-        if item[field] is not None and any(other[field] != item[field] for other in others)
-    ]
-    return ", ".join([_name(item), *details])
+            print(printable(f"Warning for {wording.name(item)}: {', '.join(item['warnings'])}"))
 
 
 def _row(item: Json, items: list[Json]) -> list[object]:
     return [
         item["rank"],
-        _label(item, items),
+        wording.label(item, items),
         Number(item["energy_uj"], item["energy_u95_uj"]),
         *(f"{item[name]:.2f}" for name in ("computation_uj", "setup_uj", "modelled_radio_uj")),
         f"{item['battery_days']:.1f}",
@@ -147,14 +120,8 @@ def _row(item: Json, items: list[Json]) -> list[object]:
 
 
 def _print_exclusions(answer: Json) -> None:
-    """One line for each reason, with all that it applies to."""
-    names: dict[str, dict[str, None]] = defaultdict(dict)
-    for choice in answer["excluded"]:
-        names["; ".join(reason["message"] for reason in choice["reasons"])][_name(choice)] = None
-    if names:
-        print("\nLeft out:")
-    for reasons, affected in names.items():
-        print(printable(f"  {', '.join(affected)}: {reasons}"))
+    if lines := wording.exclusions(answer):
+        print("\nLeft out:", *(f"  {printable(line)}" for line in lines), sep="\n")
     if answer["jobs"]:
         print("\nTo supply the missing runs, add --measure, or submit:")
         print(*map(json.dumps, answer["jobs"]), sep="\n")

@@ -3,11 +3,10 @@
 import re
 from typing import Any
 
-from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
 from starlette.datastructures import FormData
 
 from lab_server.sweep.request import JobRequest
+from lab_server.web.pages import validated
 
 TEXTS = ("name", "mote", "bench", "source")
 CHOICES = ("ciphers", "modes", "operations", "optimize")
@@ -33,13 +32,7 @@ def job_request(form: FormData) -> JobRequest:
         **{name: [*map(_number, re.findall(r"[^\s,;]+", texts[name]))] for name in NUMBER_LISTS},
         **{name: texts[name] and _number(texts[name]) for name in NUMBERS},
     }
-    try:
-        return JobRequest.model_validate(
-            {name: value for name, value in fields.items() if value not in ("", [])}
-        )
-    except ValidationError as error:
-        errors = [{**each, "loc": ("form", *each["loc"])} for each in error.errors()]
-        raise RequestValidationError(errors) from error
+    return validated(JobRequest, fields)
 
 
 def _number(text: str) -> float | str:

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import jinja2
@@ -12,12 +12,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from fastapi.routing import APIRoute
 from markupsafe import Markup
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from lab_server.api.problems import field_errors
 from lab_server.errors import BusyError, RefusalError
 from lab_server.export.tables import Number
 from lab_server.roles import Role
+
+Model = TypeVar("Model", bound=BaseModel)
 
 REFUSALS = (HTTPException, RequestValidationError, RefusalError, BusyError)
 
@@ -54,6 +57,18 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
     )
     html = _templates.get_template(template).render(nonce=nonce, user=request.state.user, **context)
     return HTMLResponse(html, status, {"Content-Security-Policy": policy})
+
+
+def validated(model: type[Model], fields: dict[str, Any]) -> Model:
+    """A field that is left blank keeps its default."""
+    given = {name: value for name, value in fields.items() if name in model.model_fields}
+    try:
+        return model.model_validate(
+            {name: each for name, each in given.items() if each not in ("", [])}
+        )
+    except ValidationError as error:
+        errors = [{**each, "loc": ("form", *each["loc"])} for each in error.errors()]
+        raise RequestValidationError(errors) from error
 
 
 def explained(request: Request, error: Exception) -> tuple[int, list[str]]:

@@ -18,6 +18,8 @@ WRITES = {
     "POST /sign-out": "read",
     "POST /jobs": "submit",
     "POST /jobs/estimate": "submit",
+    "POST /jobs/missing": "submit",
+    "POST /api/v1/algorithms": "upload",
     "POST /jobs/0/cancel": "submit",
     "POST /studies/0/jobs": "submit",
     "POST /api/v1/jobs": "submit",

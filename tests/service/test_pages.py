@@ -130,6 +130,19 @@ def test_a_study_is_started_and_reports_when_its_jobs_end(lab, page):
     expect(page.get_by_role("region", name="conclusions")).to_contain_text("No result")
 
 
+def test_a_recommendation_names_the_missing_runs_and_can_submit_them(lab, page):
+    page.goto(f"{lab.url}/recommend")
+    page.get_by_label("Message bytes").fill("12:9, many")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text('(got "many")')
+    page.get_by_label("Message bytes").fill("12:9, 60:1")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("Nothing can be ranked")
+    page.get_by_role("button", name="Measure what is missing").click()
+    expect(page.get_by_role("region", name="Jobs")).to_contain_text("queued")
+    assert lab.get("/jobs/1")["request"]["message_bytes"] == [12, 60]
+
+
 def test_signing_in_and_out(lab, page):
     token = lab.token("<reader>", "read")
     page.goto(f"{lab.url}/compare?mode=eax")

@@ -1,0 +1,43 @@
+"""A recommendation's JSON in words, for the command and the page alike."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def mix(written: Iterable[str]) -> dict[str, list[str]]:
+    """From texts such as `12:9,60:1` to the route's parameters."""
+    parts = [part.partition(":") for text in written for part in text.split(",")]
+    return {
+        "message_bytes": [size.strip() for size, _, _ in parts],
+        "weight": [weight.strip() if colon else "1" for _, colon, weight in parts],
+    }
+
+
+def name(choice: Json) -> str:
+    return " over ".join(filter(None, (choice["mode"], choice["cipher"])))
+
+
+def label(item: Json, items: Sequence[Json]) -> str:
+    """Its name, and whatever else sets it apart."""
+    namesakes = [other for other in items if name(other) == name(item)]
+    details = [
+        phrase.format(item[field])
+        for field, phrase, others in (
+            ("optimize", "for {}", items),
+            ("tag_bytes", "tag {}", items),
+            ("nonce_bytes", "nonce {}", namesakes),
+        )
+        if item[field] is not None and any(other[field] != item[field] for other in others)
+    ]
+    return ", ".join([name(item), *details])
+
+
+def exclusions(answer: Json) -> list[str]:
+    """One line for each reason, with all that it applies to."""
+    names: dict[str, dict[str, None]] = defaultdict(dict)
+    for choice in answer["excluded"]:
+        names["; ".join(reason["message"] for reason in choice["reasons"])][name(choice)] = None
+    return [f"{', '.join(affected)}: {reasons}" for reasons, affected in names.items()]

@@ -1,0 +1,50 @@
+"""Asking which mode to use."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from lab_server.api.access import Caller
+from lab_server.api.common import DatabaseSession
+from lab_server.jobs.kinds import parse_request
+from lab_server.jobs.submission import submit
+from lab_server.recommend import wording
+from lab_server.recommend.needs import Needs
+from lab_server.recommend.ranking import recommend
+from lab_server.web.pages import REFUSALS, PageRoute, explained, page, validated
+
+router = APIRouter(route_class=PageRoute)
+
+
+def _needs(request: Request) -> Needs:
+    form = request.query_params
+    return validated(Needs, {**form, **wording.mix(form.getlist("message_bytes"))})
+
+
+@router.get("/recommend")
+def recommend_page(request: Request, session: DatabaseSession) -> Response:
+    answer, status = None, 200
+    errors: list[str] = []
+    if request.query_params:
+        try:
+            answer = recommend(session, _needs(request)).model_dump()
+        except REFUSALS as error:
+            status, errors = explained(request, error)
+    return page(
+        request,
+        "recommend.html",
+        status,
+        form=request.query_params,
+        defaults={name: field.default for name, field in Needs.model_fields.items()},
+        answer=answer,
+        errors=errors,
+        wording=wording,
+    )
+
+
+@router.post("/jobs/missing")
+def submit_missing(request: Request, session: DatabaseSession, caller: Caller) -> Response:
+    """The jobs that would supply a recommendation's missing runs."""
+    for job in recommend(session, _needs(request)).jobs:
+        submit(session, parse_request(job), submitted_by=caller.name)
+    session.commit()
+    return RedirectResponse("/#jobs", 303)
