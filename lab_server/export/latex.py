@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from lab_server.export.tables import Cell, Number, Table, printable
 
 ROWS_ON_A_PAGE = 36
+ROWS_KEPT_TOGETHER = 6
 CHARACTERS_ON_A_LINE = 84
 PROSE_CHARACTERS = 40
 """A column with longer text than this is set as paragraphs."""
@@ -109,7 +110,10 @@ def _pages(table: Table, columns: Sequence[int]) -> list[list[int]]:
             + 1
             + max(len(str(cell)) - 1 for cell in row) // PROSE_CHARACTERS
         )
-        if pages[-1] and used + lines > ROWS_ON_A_PAGE:
+        # A group's labels may be in its first row only, so a short one is kept whole.
+        ahead = min((at for at in table.breaks if at > index), default=len(table.rows)) - index
+        rest = ahead - 1 if index in table.breaks and ahead <= ROWS_KEPT_TOGETHER else 0
+        if pages[-1] and used + lines + rest > ROWS_ON_A_PAGE:
             pages, used = [*pages, []], 0
         pages[-1].append(index)
         used += lines
