@@ -14,6 +14,11 @@ Label = int | str
 BLANK = "-"
 
 
+def in_words(key: str, label: Label) -> str:
+    """A number alone would not say what it counts."""
+    return f"{key.removesuffix('_bytes')} {label}" if str(label).isdigit() else str(label)
+
+
 class StudyJob(Strict):
     """A job's request, with the variants nearest the paper's."""
 
@@ -164,7 +169,7 @@ class Study(Strict):
         for labels in itertools.product(*check.each.values()):
             named = list(zip(check.each, labels, strict=True))
             place = self._narrowed(self.where | check.where, named)
-            words = f" ({', '.join(self.heading(*each) for each in named)})" if named else ""
+            words = f" ({', '.join(in_words(*each) for each in named)})" if named else ""
             for of, to in names:
                 yield Pair(f"{of} / {to}{words}", place | self._term(of), place | self._term(to))
 
@@ -172,10 +177,6 @@ class Study(Strict):
         cells = self.cells() if check.spread else ()
         found = (cell.selector | check.where for cell in cells if cell.column in check.spread)
         return list(dict.fromkeys(found))
-
-    def heading(self, key: str, label: Label) -> str:
-        """A number alone would not say what it counts."""
-        return f"{key.removesuffix('_bytes')} {label}" if isinstance(label, int) else label
 
     def _narrowed(self, selector: Selector, named: list[tuple[str, Label]]) -> Selector:
         for key, label in named:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from lab_server.export.charts import Bars, Chart
 from lab_server.export.tables import Number, as_text, csv_text, printable
-from lab_server.studies.definition import PaperTable, Study
+from lab_server.studies.definition import PaperTable, Study, in_words
 from lab_server.studies.report import Report, ReportCell, ReportTable
 from lab_server.studies.tables import figures_table, verdict_text
 
@@ -52,13 +52,10 @@ Fields = dict[str, str | float | None]
 
 def _cells(table: ReportTable) -> Iterator[tuple[list[str], str, ReportCell]]:
     for row in table.rows:
-        labels = [
-            f"{key.removesuffix('_bytes')} {label}" if label.isdigit() else label
-            for key, label in zip(table.keys, row.labels, strict=True)
-        ]
+        labels = list(map(in_words, table.keys, row.labels))
         for column, cell in zip(table.columns, row.cells, strict=True):
             if cell:
-                yield labels, column, cell
+                yield labels, in_words(table.across, column), cell
 
 
 def _figure_lines(report: Report) -> Iterator[Fields]:
@@ -91,14 +88,14 @@ def report_chart(study: Study, report: Report) -> Chart:
     """Of the tables that say what to draw, or else all of the first."""
     pairs = list(zip(study.tables, report.tables, strict=True))
     drawn = [pair for pair in pairs if pair[0].chart is not None] or pairs[:1]
-    panels = [panel for written, table in drawn for panel in _panels(study, written, table)]
+    panels = [panel for written, table in drawn for panel in _panels(written, table)]
     return Chart(panels, [f"{report.citation}.", *report.notes])
 
 
-def _panels(study: Study, written: PaperTable, table: ReportTable) -> Iterator[Bars]:
+def _panels(written: PaperTable, table: ReportTable) -> Iterator[Bars]:
     """One for each quantity and unit. What all bars share goes in the title."""
     wanted = [
-        [study.heading(key, label) for label in (written.chart or {}).get(key, [])]
+        [in_words(key, label) for label in (written.chart or {}).get(key, [])]
         for key in (*written.keys, written.across)
     ]
     cells = {
@@ -112,11 +109,11 @@ def _panels(study: Study, written: PaperTable, table: ReportTable) -> Iterator[B
         category = ", ".join(name for name, own in zip(names, varies, strict=True) if own)
         if cell.quantity is None:
             continue
-        if cell.published is not None:
-            panels[cell.published_unit]["paper"][category] = Number(cell.published)
         for name, result in (("ours", cell.nearest), ("ours, :fast", cell.fast)):
             if result and result.value is not None:
                 panels[cell.unit][name][category] = Number(result.value, result.u95)
+        if cell.published is not None:  # last, so that ours look the same in a panel without it
+            panels[cell.published_unit]["paper"][category] = Number(cell.published)
     shared = [name for name, own in zip(next(iter(cells)), varies, strict=True) if not own]
     for unit, series in panels.items():
-        yield Bars(f"{table.title}{': ' * bool(shared)}{', '.join(shared)}", unit, dict(series))
+        yield Bars(", ".join([table.title, *shared]), unit, dict(series))

@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from instruments.bench_file import read_text
 from lab_server.errors import LabError
-from lab_server.studies.definition import Study
+from lab_server.studies.definition import Study, in_words
 from lab_server.studies.quantities import QUANTITIES, QuantityName
 
 PAPERS = Path(__file__).with_name("papers")
@@ -35,7 +36,7 @@ def studies() -> dict[str, Study]:
 
 def read_study(path: Path) -> Study:
     try:
-        return Study.model_validate(tomllib.loads(path.read_text("utf-8")) | {"name": path.stem})
+        return Study.model_validate(tomllib.loads(read_text(path)) | {"name": path.stem})
     except ValueError as error:
         raise LabError(f"{path} is not a study: {error}") from error
 
@@ -45,8 +46,8 @@ def published_figures(study: Study) -> list[PublishedFigure]:
     return [
         PublishedFigure(
             table=table.title,
-            row=", ".join(map(study.heading, table.keys, row.labels)),
-            column=study.heading(table.across, cell.column),
+            row=", ".join(map(in_words, table.keys, row.labels)),
+            column=in_words(table.across, cell.column),
             value=cell.published,
             unit="times" if cell.baseline else table.published_unit or QUANTITIES[quantity].unit,
             quantity=quantity,

@@ -39,7 +39,8 @@ class ReportRow(BaseModel):
 class ReportTable(BaseModel):
     title: str
     keys: list[str] = Field(description="What each of a row's `labels` is.")
-    columns: list[str] = Field(description="The heading of each of a row's `cells`.")
+    across: str = Field(description="What each of the `columns` is.")
+    columns: list[str] = Field(description="The label of each of a row's `cells`.")
     rows: list[ReportRow]
     notes: list[str]
 
@@ -119,7 +120,8 @@ def _table(
     return ReportTable(
         title=table.title,
         keys=table.keys,
-        columns=[study.heading(table.across, column) for column in table.columns],
+        across=table.across,
+        columns=list(map(str, table.columns)),
         rows=[
             ReportRow(
                 labels=list(map(str, row.labels)),

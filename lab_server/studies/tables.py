@@ -1,6 +1,8 @@
 """A report as tables, which text, LaTeX and the page all show."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from lab_server.export.comparison import heading
@@ -11,11 +13,20 @@ from lab_server.studies.verdicts import Verdict
 
 MOST_SIDE_BY_SIDE = 10
 """Columns of figures. A wider table keeps the paper's columns, with ours under each row."""
+NARROW_SHARE = 0.01
 SMALLEST_SHOWN_SHARE = 2e-4
 """A narrower interval would only add digits that mean nothing."""
 
 Line = tuple[str, Callable[[ReportCell, int], Cell]]
 """A heading, and what it shows of a cell, given the decimals of the paper's column."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """One row of the paper's table."""
+
+    labels: list[str]
+    lines: list[list[Cell]]
 
 
 def report_tables(report: Report) -> list[Table]:
@@ -50,41 +61,74 @@ def verdict_text(verdict: Verdict) -> str:
 
 def figures_table(table: ReportTable) -> Table:
     cells = [cell for row in table.rows for cell in row.cells if cell]
-    lines = list(_lines(cells))
     columns = list(zip(*(row.cells for row in table.rows), strict=True))
+    title, names = table.title, [_label(table.across, name) for name in table.columns]
+    if len({_unit(cell) for cell in cells}) == 1:
+        title = _with_unit(title, cells)
+    else:
+        names = list(map(_with_unit, names, columns))
+
+    lines = list(_lines(cells))
     decimals = list(map(_published_decimals, columns))
-    keys = list(map(heading, table.keys))
-    units = {(cell.published_unit, cell.unit) for cell in cells}
-    title = _with_unit(table.title, cells) if len(units) == 1 else table.title
-    names = [
-        name if len(units) == 1 else _with_unit(name, column)
-        for name, column in zip(table.columns, columns, strict=True)
+    groups = [
+        Group(list(map(_label, table.keys, row.labels)), _figures(lines, row.cells, decimals))
+        for row in table.rows
     ]
     results = (result for cell in cells for result in (cell.nearest, cell.fast) if result)
     notes = [*table.notes, *dict.fromkeys(f"No result: {r.reason}" for r in results if r.reason)]
+    frame = Table(title, [heading(key.removesuffix("_bytes")) for key in table.keys], [], notes)
+    lay_out = _side_by_side if len(lines) * len(columns) <= MOST_SIDE_BY_SIDE else _stacked
+    return lay_out(frame, names, [name for name, _ in lines], groups)
 
-    def shown(line: Line, own: Sequence[ReportCell | None]) -> list[Cell]:
-        pairs = zip(own, decimals, strict=True)
-        return [line[1](cell, places) if cell else None for cell, places in pairs]
 
+def _figures(
+    lines: Sequence[Line], cells: Sequence[ReportCell | None], decimals: Sequence[int]
+) -> list[list[Cell]]:
+    pairs = list(zip(cells, decimals, strict=True))
+    return [[shown(cell, places) if cell else None for cell, places in pairs] for _, shown in lines]
+
+
+def _side_by_side(frame: Table, names: list[str], lines: list[str], groups: list[Group]) -> Table:
+    headings = [each for name in names for each in (f"{name}: {lines[0]}", *lines[1:])]
+    rows = [
+        [*group.labels, *(cell for column in zip(*group.lines, strict=True) for cell in column)]
+        for group in groups
+    ]
+    return replace(frame, columns=[*frame.columns, *headings], rows=rows)
+
+
+def _stacked(frame: Table, names: list[str], lines: list[str], groups: list[Group]) -> Table:
     rows: list[list[Cell]] = []
-    if len(lines) * len(columns) <= MOST_SIDE_BY_SIDE:
-        for row in table.rows:
-            by_column = zip(*(shown(line, row.cells) for line in lines), strict=True)
-            rows.append([*row.labels, *(cell for group in by_column for cell in group)])
-        (first, _), *others = lines
-        headings = [
-            each for name in names for each in (f"{name}: {first}", *(h for h, _ in others))
-        ]
-        return Table(title, [*keys, *headings], rows, notes)
     breaks = []
-    for row in table.rows:
+    for group in groups:
         breaks.append(len(rows))
-        for line in lines:
-            if any(figures := shown(line, row.cells)):
-                labels = row.labels if len(rows) == breaks[-1] else [None] * len(keys)
-                rows.append([*labels, line[0], *figures])
-    return Table(title, [*keys, "", *names], rows, notes, breaks)
+        labels: Sequence[Cell] = group.labels
+        for name, figures in zip(lines, group.lines, strict=True):
+            if any(figures):
+                rows.append([*labels, name, *figures])
+                labels = [None] * len(labels)
+    columns = [*frame.columns, "", *names]
+    return _with_one_interval(replace(frame, columns=columns, rows=rows, breaks=breaks))
+
+
+def _with_one_interval(table: Table) -> Table:
+    """Narrow intervals are given once, in a note, so that the paper's columns fit a page."""
+    numbers = [cell for row in table.rows for cell in row if isinstance(cell, Number)]
+    shares = [
+        each.half_width / abs(each.value) for each in numbers if each.half_width and each.value
+    ]
+    if not shares or max(shares) > NARROW_SHARE:
+        return table
+    rows = [
+        [replace(cell, half_width=None) if isinstance(cell, Number) else cell for cell in row]
+        for row in table.rows
+    ]
+    note = f"Our 95% intervals are all within ±{math.ceil(1e4 * max(shares)) / 100:g}%."
+    return replace(table, rows=rows, notes=[note, *table.notes])
+
+
+def _label(key: str, label: str) -> str:
+    return f"{label} B" if label.isdigit() and key.endswith("_bytes") else label
 
 
 def _lines(cells: Sequence[ReportCell]) -> Iterator[Line]:

@@ -76,6 +76,23 @@ def test_a_verdict_follows_the_runs_under_it(lab):
     assert first["fast"]["verdict"] == HOLDS, "its runs were not changed"
 
 
+def test_a_wide_table_keeps_the_papers_columns(lab):
+    store_as_published(lab, "simplicio2011")
+    change(lab, "UPDATE runs SET energy_uj = energy_uj / 2 WHERE mode = 'ccfb-h:fast'")
+    lines = lab.api.get("/studies/simplicio2011/report.txt").text.splitlines()
+    start = lines.index("Table IV: energy (µJ)")
+    heads, _, *shown = (" ".join(line.split()) for line in lines[start + 1 : start + 8])
+    assert heads == "Header Mode set-up 12 B 24 B 36 B 48 B 60 B"
+    assert shown == [
+        "0 B CCFB+H, tag 4 paper 6.8 18.8 25.1 37.5 43.9 56.4",
+        "ours 6.900 18.80 25.10 37.50 43.90 56.40",  # both tags share one set-up
+        "ratio 1.01 1.00 1.00 1.00 1.00 1.00",
+        ":fast 3.450 9.400 12.55 18.75 21.95 28.20",
+        "ratio 0.51 0.50 0.50 0.50 0.50 0.50",
+    ]
+    assert "Our 95% intervals are all within ±0.08%." in lines
+
+
 def test_a_spread_follows_its_extremes(lab):
     store_as_published(lab, "law-instructions")
     change(lab, "UPDATE runs SET energy_uj = 0.002 WHERE mode = 'clrc' AND mode_variant = 'ram'")
