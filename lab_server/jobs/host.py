@@ -1,5 +1,6 @@
 """Timing the host build: build, check answers, time in rounds, store."""
 
+import time
 from collections import defaultdict
 from dataclasses import asdict
 
@@ -19,7 +20,7 @@ from lab_server.sweep.host import HostJobRequest, HostPoint, host_points
 
 BATCH_POINTS = 200
 """Each round visits them all, so a busy spell falls on all alike, and on few rounds of each."""
-BUILD_S, RUN_S = 0.5, 0.1
+BUILD_S, RUN_S = 0.5, 0.12
 
 Group = tuple[Image, dict[int, HostPoint]]
 
@@ -34,7 +35,8 @@ def plan(session: Session, request: HostJobRequest) -> Plan:
         raise RefusalError(
             "modes", request.modes, f"no point of the sweep is possible: {skipped[0]['reason']}"
         )
-    seconds = BUILD_S * len(_by_build(dict(enumerate(points)))) + RUN_S * len(points)
+    timing_s = max(RUN_S * len(points), host_timing.ROUNDS * host_timing.ROUND_S)
+    seconds = BUILD_S * len(_by_build(dict(enumerate(points)))) + timing_s
     return Plan([asdict(point) for point in points], skipped, round(seconds, 1))
 
 
@@ -80,8 +82,11 @@ def _check(image: Image, points: dict[int, HostPoint]) -> dict[int, Loaded]:
 
 def _time(progress: Progress, groups: list[Group]) -> dict[int, HostTime]:
     rounds: dict[int, list[Round]] = defaultdict(list)
+    next_round_s = 0.0
     for _ in range(host_timing.ROUNDS):
         progress.check_in()
+        time.sleep(max(next_round_s - time.monotonic(), 0))
+        next_round_s = time.monotonic() + host_timing.ROUND_S
         for image, points in groups:
             # A new process has new addresses, so their luck with the caches is in the scatter.
             with step("measure"), host_harness(image) as host:

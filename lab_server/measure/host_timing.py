@@ -1,7 +1,8 @@
 """Timing the host build, on a computer that has other things to do.
 
-Other work only ever adds time. So a round is the quickest of a few windows, each shorter than a
-scheduler's slice, and a run is the median of rounds that are spread out in time.
+Other work only ever adds time: by taking the CPU, or by sharing its core for seconds on end. So a
+window is shorter than a scheduler's slice, and a run is the quickest of rounds that are spread out
+in time. A median would flip between the shared core's speed and the free one's.
 """
 
 import platform
@@ -9,7 +10,6 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
 
 from instruments.mote.harness import Harness
 from instruments.mote.protocol import Workload
@@ -19,9 +19,12 @@ from lab_server.catalogue import Algorithm
 from lab_server.measure import checks
 from lab_server.sweep.host import LONGEST_MESSAGE_BYTES
 
-ROUNDS = 9
-"""The second and the eighth of nine hold the true median between them 96% of the time."""
-WINDOWS = 5
+ROUNDS = 21
+ROUND_S = 0.2
+"""At the least, so that a small job too outlasts a busy spell."""
+AGREEING_ROUNDS = 6
+"""The interval reaches over this many of the quickest."""
+WINDOWS = 3
 WINDOW_S = 0.001
 TRIALS = 5
 
@@ -46,8 +49,7 @@ class HostTime:
     @classmethod
     def of(cls, rounds: list[Round]) -> "HostTime":
         times_ms = sorted(each.time_ms for each in rounds)
-        middle_ms = median(times_ms)
-        return cls(middle_ms, max(middle_ms - times_ms[1], times_ms[-2] - middle_ms), rounds)
+        return cls(times_ms[0], times_ms[AGREEING_ROUNDS - 1] - times_ms[0], rounds)
 
 
 def build_timed(algorithm: Algorithm, optimize: str) -> Image:

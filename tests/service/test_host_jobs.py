@@ -9,7 +9,8 @@ from lab_server.measure.host_timing import WINDOWS, HostTime, Round, time_round
 from tests.support.benches import bench_file, virtual_bench
 
 
-def test_a_host_job_gives_times_and_cipher_calls_and_no_energy(lab):
+def test_a_host_job_gives_times_and_cipher_calls_and_no_energy(lab, monkeypatch):
+    monkeypatch.setattr("lab_server.measure.host_timing.ROUND_S", 0)
     job = lab.submit(
         mote="Host",
         modes=["ocb1", "gcm:fast", "gcm:asm", "tinysec"],
@@ -85,6 +86,8 @@ def test_interruptions_do_not_reach_a_round():
     assert time_round(BusyHost(), Workload(1)).time_ms == pytest.approx(0.001, rel=1e-4)
 
 
-def test_one_slow_round_moves_neither_the_time_nor_its_interval():
-    time = HostTime.of([Round(ms, 1) for ms in (10, 11, 12, 13, 14, 15, 16, 18, 900)])
-    assert (time.time_ms, time.time_u95_ms) == (14, 4)
+@pytest.mark.parametrize(("quiet_rounds", "half_width_ms"), [(21, 5), (6, 5), (5, 70)])
+def test_busy_rounds_leave_the_time_and_only_widen_its_interval(quiet_rounds, half_width_ms):
+    times_ms = [170] * (21 - quiet_rounds) + [100 + extra for extra in range(quiet_rounds)]
+    time = HostTime.of([Round(time_ms, 1) for time_ms in times_ms])
+    assert (time.time_ms, time.time_u95_ms) == (100, half_width_ms)
