@@ -1,7 +1,6 @@
 """Loops of single instructions: one image, measured as a sweep's are."""
 
 import itertools
-from contextlib import closing
 from dataclasses import asdict
 
 from sqlalchemy.orm import Session
@@ -10,11 +9,10 @@ from lab_server.build.instruction_loops import build_loops
 from lab_server.errors import RefusalError
 from lab_server.jobs.plans import Plan
 from lab_server.jobs.progress import Progress
+from lab_server.jobs.sweeps import measure_and_store
 from lab_server.measure.failures import step
-from lab_server.measure.images import measure_image
 from lab_server.measure.tasks import Experience, with_references
 from lab_server.storage.instruction_runs import store_instruction_run
-from lab_server.storage.runs import store_reference
 from lab_server.sweep.estimate import bench_seconds
 from lab_server.sweep.instructions import InstructionJobRequest, InstructionPoint
 from lab_server.sweep.points import MAX_POINTS, Point, check_board_limits, clocks_hz
@@ -47,16 +45,8 @@ def run(progress: Progress) -> None:
         for number, point in progress.remaining.items()
     }
     tasks, experience = with_references(points), Experience(request)
-    with (
-        progress.bench() as bench,
-        closing(measure_image(bench, image, tasks, experience, progress)) as measurements,
-    ):
-        for measurement in measurements:
-            with progress.job() as (session, job):
-                if measurement.task.is_reference:
-                    store_reference(session, job, measurement)
-                else:
-                    store_instruction_run(session, job, bench, image, measurement)
+    with progress.bench() as bench:
+        measure_and_store(progress, bench, image, tasks, experience, store_instruction_run)
 
 
 def _loops(request: InstructionJobRequest) -> list[tuple[str, str]]:

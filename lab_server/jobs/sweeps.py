@@ -1,6 +1,7 @@
 """A sweep of algorithms: build, flash, check answers, measure, store."""
 
 import itertools
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
@@ -64,7 +65,12 @@ def run(progress: Progress) -> None:
 
 
 def measure_and_store(
-    progress: Progress, bench: Bench, image: Image, tasks: list[Task], experience: Experience
+    progress: Progress,
+    bench: Bench,
+    image: Image,
+    tasks: list[Task],
+    experience: Experience,
+    store: Callable[..., object] = store_run,
 ) -> None:
     with closing(measure_image(bench, image, tasks, experience, progress)) as measurements:
         for measurement in measurements:
@@ -72,7 +78,7 @@ def measure_and_store(
                 if measurement.task.is_reference:
                     store_reference(session, job, measurement)
                 else:
-                    store_run(session, job, bench, image, measurement)
+                    store(session, job, bench, image, measurement)
 
 
 def _build(point: Point, mote: str, uploads: Uploads) -> Image:
