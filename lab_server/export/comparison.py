@@ -38,6 +38,7 @@ BOLD_NOTE = "Bold is the best of its column and group, where no other's interval
 
 def heading(column: str) -> str:
     units = {"supply_v": "Supply (V)", "clock_hz": "Clock (Hz)", "optimize": "Built for"}
+    units["mode_variant"] = "Variant"
     return units.get(column) or column.removesuffix("_id").capitalize().replace(
         "_bytes", " (bytes)"
     )

@@ -53,7 +53,7 @@ def varying(runs: Sequence[Run], across: Sequence[str] = ()) -> list[str]:
         for name in (*CONDITIONS, *CHOICES, "message_bytes")
         if name not in across and len(distinct(runs, name)) > 1 and not _only_follows(runs, name)
     ]
-    for name in (*CHOICES, "job_id", "run_id"):
+    for name in (*CHOICES, "mode_variant", "job_id", "run_id"):
         told = len(grouped(runs, [*columns, *across]))
         if told < len(grouped(runs, [*columns, *across, name])):
             columns.append(name)

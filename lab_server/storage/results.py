@@ -91,7 +91,7 @@ class RunFilter(BaseModel):
     cipher_variant: list[Name] = []
     mode: list[Name] = []
     mode_variant: list[Name] = []
-    operation: list[Annotated[OperationName, AnyCase]] = []
+    operation: list[Annotated[Literal[OperationName, "instruction"], AnyCase]] = []
     message_bytes: list[Count] = []
     header_bytes: list[Count] = []
     nonce_bytes: list[Count] = []

@@ -10,6 +10,7 @@ from instruments.mote.protocol import Operation, Workload
 from lab_server.build.instruction_loops import INSTRUCTIONS_PER_CALL, build_loops
 from lab_server.catalogue.instructions import FORMS
 from lab_server.export.bundle_reader import recompute
+from lab_server.export.layout import varying
 from tests.algorithms.emulated import Emulated
 from tests.support.benches import UNATTENDED, bench_file, virtual_bench, watch
 
@@ -72,7 +73,8 @@ def test_a_run_is_of_one_instruction(lab, wiring, tmp_path):
     assert detail["windows"][0]["energy_uj"] == pytest.approx(detail["energy_uj"], rel=0.02)
     assert max(term["standard_uj"] for term in detail["budget"]) < detail["energy_u95_uj"]
     assert 0.9 < detail["provenance"]["loop"]["instruction_share"] < 0.98
-    assert len(lab.get("/runs", mode="call Rn")["items"]) == 2
+    assert len(lab.get("/runs", operation="instruction", mode="call Rn")["items"]) == 2
+    assert varying(runs) == ["mode", "mode_variant"]
 
     bundle = tmp_path / "runs.zip"
     bundle.write_bytes(lab.api.get("/runs.zip", params={"job": job["id"]}).content)
