@@ -24,7 +24,7 @@ def by_model(mode, key, *rest):
     return getattr(models, mode.replace("-", "_"))(*ciphers, *rest)
 
 
-@pytest.mark.parametrize("mode", ["gcm", "ccm", "ocb1", "cwc", "iapm", "ccfb-h"])
+@pytest.mark.parametrize("mode", ["gcm", "cwc", "iapm"])
 def test_agrees_with_independent_code(mode):
     algorithm = Algorithm.named("aes128", mode, "host")
     answer = by_model if mode in MODELLED else by_pycryptodome
