@@ -11,6 +11,7 @@ from lab_server.analysis.uncertainty import Term
 from lab_server.api.common import DatabaseSession, Page, Paging, PathId, page
 from lab_server.api.files import attachment, file_route
 from lab_server.export.trace_csv import trace_csv
+from lab_server.jobs.queue import HOST
 from lab_server.storage import models
 from lab_server.storage.results import RUN_RESULTS, RunFilter, RunResult
 
@@ -71,4 +72,7 @@ def get_run(session: DatabaseSession, run_id: PathId) -> RunDetail:
 @router.get("/runs/{run_id}/trace.csv", **file_route("csv"))
 def export_trace(session: DatabaseSession, run_id: PathId) -> Response:
     """The meter's readings, verbatim, and what each was used as."""
-    return attachment(f"run-{run_id}-trace.csv", map(str.encode, trace_csv(_find(session, run_id))))
+    run = _find(session, run_id)
+    if run.mote == HOST:
+        raise HTTPException(404, f"run {run_id} was timed on a computer, and has no trace")
+    return attachment(f"run-{run_id}-trace.csv", map(str.encode, trace_csv(run)))

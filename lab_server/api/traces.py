@@ -10,6 +10,7 @@ from fastapi import APIRouter, Form, HTTPException, Response, UploadFile
 from sqlalchemy import func
 
 from lab_server.analysis.recordings import analyse
+from lab_server.api.access import Caller
 from lab_server.api.common import DatabaseSession, PathId
 from lab_server.api.file_names import file_name
 from lab_server.errors import RefusalError
@@ -43,6 +44,7 @@ class RecordedRun(Summary):
 def import_trace(
     upload: Annotated[TraceUpload, Form(media_type="multipart/form-data")],
     session: DatabaseSession,
+    caller: Caller,
     response: Response,
 ) -> RecordedRun:
     """Analyses the file, and stores it as a finished job of one run, whose source is `imported`."""
@@ -58,6 +60,7 @@ def import_trace(
         summary.notes = [_with_field_names(note) for note in summary.notes]
 
         job = _finished_job(upload.name or name, {"file": name, "labels": {}, **options})
+        job.submitted_by = caller.name
         session.add(job)
         session.flush()
         provenance = {

@@ -1,6 +1,9 @@
 """A ZIP from which a reviewer can check the numbers, with no lab."""
 
+import itertools
+import re
 import tempfile
+import time
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any
@@ -15,10 +18,12 @@ from lab_server.export.runs_csv import runs_csv
 from lab_server.export.trace_csv import trace_csv
 from lab_server.resources import VERSION as SOFTWARE_VERSION
 from lab_server.storage import models
+from lab_server.storage.recordings import original_file
 from lab_server.storage.results import RunFilter
 
 MAX_RUNS = 10_000
 IN_MEMORY_BYTES = 8 << 20
+UNSAFE_IN_A_NAME = re.compile(r"^\.|[^\w.-]")
 
 README = """\
 Results from microjoule. `microjoule analyze THIS.zip` recomputes each energy from its readings.
@@ -27,14 +32,15 @@ runs.csv             One row for each run
 methods.txt          How they were got
 jobs/ID.json         What was asked for, and what was skipped
 runs/ID/trace.csv    The meter's readings, verbatim, and what each was used as. The meter gives no
-                     times: those in the file are reconstructed, and the energy does not use them.
+                     times, so those in the file are reconstructed, unless the run was imported.
+runs/ID/original/    An imported trace or an uploaded image, as it came
 runs/ID/mote.json    The mote's reports: how often it looped, and how long that took
 runs/ID/run.json     The result, its repeats, its uncertainty budget and its provenance
 images/SHA256.hex    The firmware that ran
 sources/SHA256/      What it was built from
 """
 
-File = tuple[str, str | bytes]
+File = tuple[str, str | bytes | Iterator[str]]
 
 
 def bundle(
@@ -43,10 +49,14 @@ def bundle(
     """`runs` are from `RunFilter.matching`. The file is at its start, and the caller closes it."""
     file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in _files(session, runs):
-            archive.writestr(name, content)
-        for name, content in (extra_files or {}).items():
-            archive.writestr(name, content)
+        for name, content in itertools.chain(_files(session, runs), (extra_files or {}).items()):
+            if isinstance(content, str | bytes):
+                archive.writestr(name, content)
+                continue
+            entry = zipfile.ZipInfo(name, time.localtime()[:6])
+            entry.compress_type = archive.compression
+            with archive.open(entry, "w") as member:
+                member.writelines(map(str.encode, content))
     file.seek(0)
     return file
 
@@ -78,7 +88,7 @@ def _files(session: Session, runs: Sequence[Run]) -> Iterator[File]:
         run = session.get_one(models.Run, result["run_id"])
         context = {"kind": jobs[run.job_id].kind, "provenance": run.details.provenance}
         described.append({**result, **context})
-        yield from _run_files(run, described[-1])
+        yield from _run_files(session, run, described[-1])
     yield "methods.txt", methods(described)
 
     for sha256 in distinct(runs, "firmware_sha256"):
@@ -87,7 +97,7 @@ def _files(session: Session, runs: Sequence[Run]) -> Iterator[File]:
         yield from ((f"sources/{sha256}/{name}", text) for name, text in image.sources.items())
 
 
-def _run_files(run: models.Run, described: Run) -> Iterator[File]:
+def _run_files(session: Session, run: models.Run, described: Run) -> Iterator[File]:
     folder = f"runs/{run.id}"
     windows = [_fields(repeat, "run_id", "readings") for repeat in run.windows]
     yield (
@@ -95,8 +105,12 @@ def _run_files(run: models.Run, described: Run) -> Iterator[File]:
         _json({**described, "windows": windows, "budget": run.details.budget}),
     )
     if run.windows:
-        yield f"{folder}/trace.csv", "".join(trace_csv(run))
+        yield f"{folder}/trace.csv", trace_csv(run)
         timing = run.details.provenance["mote"]
         report = {name: timing[name] for name in ("tick_hz", "iterations", "empty_loop")}
         spans = [{"ticks": each.window_ticks, "cycles": each.window_cycles} for each in run.windows]
         yield f"{folder}/mote.json", _json({"source": run.source, **report, "windows": spans})
+    elif original := original_file(session, run.id):
+        yield f"{folder}/trace.csv", trace_csv(run)
+        name, content = original
+        yield f"{folder}/original/{UNSAFE_IN_A_NAME.sub('_', name) or 'file'}", content

@@ -11,16 +11,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from statistics import fmean
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
 from lab_server.analysis.energy import energy_per_operation
+from lab_server.analysis.recordings import Recording, analyse
 from lab_server.analysis.steps import Step
 from lab_server.errors import LabError
 
 MANIFEST, FORMAT, VERSION = "bundle.json", "microjoule-bundle", 1
-MAX_FILE_BYTES = 256 << 20
+MAX_FILE_BYTES = 512 << 20
 AGREEMENT = 1e-9
 """Relative. Only the order of floating-point sums may differ between machines."""
 
@@ -58,22 +59,23 @@ class _Files:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._folder = _folder(archive) or PurePosixPath()
+        self._members = set(archive.namelist())
         self.latest = MANIFEST
 
-    def text(self, name: str) -> str:
+    def text(self, name: str) -> TextIO:
         self.latest = name
         member = str(self._folder / name)
-        if member not in self._archive.namelist():
+        if member not in self._members:
             raise ValueError("it is missing")
         if self._archive.getinfo(member).file_size > MAX_FILE_BYTES:
             raise ValueError(f"it is over {MAX_FILE_BYTES >> 20} MiB")
-        return self._archive.read(member).decode("utf-8-sig")
+        return io.TextIOWrapper(self._archive.open(member), "utf-8-sig", newline="")
 
     def json(self, name: str) -> Any:
-        return json.loads(self.text(name))
+        return json.load(self.text(name))
 
     def csv(self, name: str) -> Iterable[dict[str, str]]:
-        return csv.DictReader(io.StringIO(self.text(name), newline=""))
+        return csv.DictReader(self.text(name))
 
 
 def recompute(path: Path) -> list[Recomputed]:
@@ -101,7 +103,11 @@ def _recomputed(files: _Files, run_id: int, stated_uj: float | None) -> Recomput
     run = files.json(f"runs/{run_id}/run.json")
     shown = ("source", "mote", "cipher", "mode", "operation", "message_bytes")
     labels = {name: run[name] for name in shown}
-    energy_uj = _looped_energy_uj(files, run) if run["windows"] else None
+    energy_uj = None  # a host's run has none
+    if run["kind"] in ("trace", "image"):
+        energy_uj = _recorded_energy_uj(files, run)
+    elif run["kind"] != "host":
+        energy_uj = _looped_energy_uj(files, run)
     if energy_uj is None or stated_uj is None:
         agrees = energy_uj is stated_uj
     else:
@@ -109,6 +115,17 @@ def _recomputed(files: _Files, run_id: int, stated_uj: float | None) -> Recomput
     return Recomputed(
         run_id, **labels, energy_uj=energy_uj, stated_energy_uj=stated_uj, agrees=agrees
     )
+
+
+def _recorded_energy_uj(files: _Files, run: dict[str, Any]) -> float | None:
+    lines = files.text(f"runs/{run['run_id']}/trace.csv")
+    header = lines.readline().split(",")
+    wanted = [header.index(name) for name in ("time_s", "current_a", "supply_v")]
+    times_s, currents_a, supply_v = np.loadtxt(lines, delimiter=",", usecols=wanted, ndmin=2).T
+    if len(times_s) < 2 or not (np.diff(times_s) > 0).all():
+        raise ValueError("its times do not rise")
+    recording = Recording(times_s, currents_a, supply_v, run["shunt_ohms"], run["iterations"])
+    return analyse(recording).energy_uj
 
 
 def _looped_energy_uj(files: _Files, run: dict[str, Any]) -> float:

@@ -35,8 +35,8 @@ _drawing = threading.Lock()  # Matplotlib's settings are global
 
 
 @contextmanager
-def column_figure(height_in: float, width_in: float = COLUMN_IN) -> Iterator[Figure]:
-    """To be drawn and saved inside the block."""
+def house_style() -> Iterator[None]:
+    """A figure is to be made, drawn and saved inside the block."""
     style: dict[Any, Any] = {
         "font.size": 7,
         "axes.titlesize": 7,
@@ -53,7 +53,7 @@ def column_figure(height_in: float, width_in: float = COLUMN_IN) -> Iterator[Fig
     }
     with _drawing, rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield Figure(figsize=(width_in, height_in), layout="constrained")
+        yield
 
 
 def saved(figure: Figure, file_format: FigureFormat) -> bytes:
@@ -68,7 +68,8 @@ def draw(chart: Chart, file_format: FigureFormat) -> bytes:
     notes = _wrapped(" ".join(chart.notes), LINE_CHARACTERS + 10)
     heights_in = [*map(_height_in, chart.panels), 0.05 + TEXT_LINE_IN * len(notes.splitlines())]
     names = [name for each in chart.panels if isinstance(each, Lines) for name in each.series]
-    with column_figure(sum(heights_in)) as figure:
+    with house_style():
+        figure = Figure(figsize=(COLUMN_IN, sum(heights_in)), layout="constrained")
         grid = figure.add_gridspec(len(heights_in), height_ratios=heights_in)
         *places, foot = (figure.add_subfigure(grid[row]) for row in range(len(heights_in)))
         for panel, place in zip(chart.panels, places, strict=True):

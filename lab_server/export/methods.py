@@ -26,6 +26,7 @@ def _sentences(runs: Sequence[Run]) -> Iterable[str]:
     if first["source"] == "imported":
         yield f"Current traces that were recorded elsewhere were analysed with {software}."
         yield from _windows_found()
+        yield "The 95% intervals leave out the errors of the instruments, which are not known."
     elif first["kind"] == "host":
         yield f"Time was measured with {software} on a computer, not a mote, and no energy."
         yield f"The code was compiled with {_listed(distinct(runs, 'compiler'))}."
@@ -73,6 +74,8 @@ def _looped(runs: Sequence[Run]) -> Iterable[str]:
         "per operation is the mean power in the window less that asleep, times the window less "
         "an empty loop, divided by the number of operations."
     )
+    if runs[0]["kind"] == "instructions":
+        yield "An operation is a loop of copies of one instruction, and each is given its share."
     yield (
         f"Each figure is the mean of {_span(runs, 'repeats', 'd')} windows. Its 95% interval "
         "combines repeatability with the supply's, shunt's, meter's and time base's tolerances, "

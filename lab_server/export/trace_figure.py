@@ -1,13 +1,17 @@
-"""One repeat's readings, with what was integrated shaded."""
+"""A run's readings as SVG, with what was integrated shaded."""
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from lab_server.export.figures import COLOURS, FILLS, column_figure, saved
+from lab_server.analysis.recordings import Recording, analyse
+from lab_server.export.figures import COLOURS, FILLS, house_style, saved
 from lab_server.storage.models import Repeat
+from lab_server.storage.recordings import RecordedTrace
+from lab_server.traces.plot import plot
 
 
 def repeat_figure(repeat: Repeat, source: str) -> bytes:
-    """As SVG. The area is the mean step in current, times the window that the mote timed."""
+    """The area is the mean step in current, times the window that the mote timed."""
     readings_ma = 1e3 * np.array(repeat.readings.removesuffix(",").split(","), dtype=float)
     interval_s = repeat.window_s / repeat.step_readings
     times_s = interval_s * np.arange(len(readings_ma))
@@ -19,7 +23,8 @@ def repeat_figure(repeat: Repeat, source: str) -> bytes:
     shares = (readings_ma[before[-1] + 1 : active[0]] - idle_ma) / (repeat.active_ma - idle_ma)
     start_s = interval_s * (active[0] - 0.5 - shares.sum())
 
-    with column_figure(2.4, width_in=6) as figure:
+    with house_style():
+        figure = Figure(figsize=(6, 2.4), layout="constrained")
         axes = figure.add_subplot(xlabel="Reconstructed time (s)", ylabel="Current (mA)")
         axes.fill_between(
             [start_s, start_s + repeat.window_s],
@@ -37,4 +42,13 @@ def repeat_figure(repeat: Repeat, source: str) -> bytes:
             axes.plot(times_s[used], readings_ma[used], style, color=colour, ms=2.5, label=label)
         axes.set_title(f"Repeat {repeat.number} ({source})")
         figure.legend(loc="outside lower center", ncols=3)
+        return saved(figure, "svg")
+
+
+def recording_figure(trace: RecordedTrace) -> bytes:
+    recording = Recording(trace.times_s, trace.currents_a, trace.supply_v, trace.summary.shunt_ohms)
+    analysis = analyse(recording)
+    with house_style():
+        figure = plot(recording, analysis, trace.summary.source.capitalize())
+        figure.set_size_inches(figure.get_size_inches() * 2 / 3)
         return saved(figure, "svg")

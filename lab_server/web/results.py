@@ -17,6 +17,7 @@ from lab_server.export import layout
 from lab_server.export.charts import Chart
 from lab_server.export.comparison import LABELS, comparison_chart, heading, number
 from lab_server.storage import models
+from lab_server.storage.recordings import recorded_trace
 from lab_server.web.pages import PageRoute, inline, page
 
 MAX_ROWS = 500
@@ -34,7 +35,7 @@ FILTERS = (
 router = APIRouter(route_class=PageRoute)
 
 
-def figures(chart: Chart) -> list[tuple[str, str]]:
+def _figures(chart: Chart) -> list[tuple[str, str]]:
     """Each panel alone, so that they can flow with the window, and a description of it."""
     from lab_server.export.figures import draw
 
@@ -50,13 +51,11 @@ def figures(chart: Chart) -> list[tuple[str, str]]:
 def _results(session: Session, asked: ValueQuery) -> dict[str, Any]:
     runs = asked.matching(session, MAX_LAID_OUT_RUNS)
     labels = layout.varying(runs) or ["mode"]
+    drawn, not_drawn = [], None
     try:
-        drawn, not_drawn = figures(comparison_chart(runs, asked.value)) if runs else [], None
+        drawn = _figures(comparison_chart(runs, asked.value)) if runs else []
     except RefusalError as error:
-        drawn, not_drawn = (
-            [],
-            f"No chart: {error.field} {error}." if error.value else f"No chart: {error}.",
-        )
+        not_drawn = f"No chart: {error.value or ''} {error}."
     filters = asked.model_dump(exclude_defaults=True, exclude={"value"})
     return {
         "runs": runs[:MAX_ROWS],
@@ -114,11 +113,14 @@ def run_page(
     run_id: PathId,
     repeat: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
-    from lab_server.export.trace_figure import repeat_figure
+    from lab_server.export.trace_figure import recording_figure, repeat_figure
 
     run, stored = get_run(session, run_id), session.get_one(models.Run, run_id)
     row = run.model_dump(exclude={"windows", "budget", "provenance"})
-    chosen = stored.windows[:repeat]
+    chosen, recorded = stored.windows[:repeat], recorded_trace(session, run_id)
+    trace = (
+        repeat_figure(chosen[-1], run.source) if chosen else recorded and recording_figure(recorded)
+    )
     return page(
         request,
         "run.html",
@@ -129,5 +131,6 @@ def run_page(
         notes=layout.energy_notes([row]),
         combined_uj=math.hypot(*(term.standard_uj for term in run.budget)),
         repeat=len(chosen),
-        trace=inline(repeat_figure(chosen[-1], run.source)) if chosen else None,
+        trace=trace and inline(trace),
+        warnings=recorded.summary.notes if recorded else run.warnings,
     )

@@ -20,6 +20,8 @@ WRITES = {
     "POST /jobs/estimate": "submit",
     "POST /jobs/missing": "submit",
     "POST /api/v1/algorithms": "upload",
+    "POST /api/v1/images": "upload",
+    "POST /api/v1/traces": "upload",
     "POST /jobs/0/cancel": "submit",
     "POST /studies/0/jobs": "submit",
     "POST /api/v1/jobs": "submit",
