@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from instruments.bench_file import load_bench_file
+from instruments.claims import claim_wires
 from lab_server.errors import LabError
 
 
@@ -37,7 +38,7 @@ def doctor(
 
     file, terminal = load_bench_file(bench), Terminal()
     if calibrate:
-        with open_bench(file) as opened:
+        with claim_wires(file), open_bench(file) as opened:
             opened.check_terminals()
             print(
                 f"You need a {resistor_ohms:g} ohm resistor that is good to {resistor_percent:g}%."
@@ -56,8 +57,9 @@ def doctor(
         return
 
     ready = True
-    for finding in examination.examine(file, terminal):
-        print(f"{finding.verdict:4}  {finding.subject:14}  {finding.text}".rstrip(), flush=True)
-        ready &= finding.verdict != "FAIL"
+    with claim_wires(file):
+        for finding in examination.examine(file, terminal):
+            print(f"{finding.verdict:4}  {finding.subject:14}  {finding.text}".rstrip(), flush=True)
+            ready &= finding.verdict != "FAIL"
     print(f"{file.name} is {'ready' if ready else 'not ready'}.")
     raise typer.Exit(0 if ready else 1)
