@@ -61,6 +61,8 @@ def wait_for(client: Client, jobs: list[Json]) -> list[Json]:
             for job in client.follow(job_id):
                 if job["waiting_for"] not in (None, latest[job_id]["waiting_for"]):
                     progress.console.print(Text(f"At {job['bench']}: {job['waiting_for']}."))
+                if job["blocked"] not in (None, latest[job_id]["blocked"]):
+                    progress.console.print(Text(f"Job {job_id} waits, as {job['blocked']}."))
                 latest[job_id] = job
                 progress.update(
                     bar,

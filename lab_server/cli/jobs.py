@@ -1,6 +1,10 @@
 """Commands that are clients of the API. MICROJOULE_URL says where it is."""
 
+import math
 import sys
+import time
+from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -10,12 +14,24 @@ import typer
 from instruments.bench_file import read_text
 from lab_server.cli.client import Client, Json
 from lab_server.cli.display import print_runs, print_table, wait_for
+from lab_server.cli.gate import require_no_rise
 from lab_server.errors import LabError
+
+THRESHOLD_PERCENT = 1.0
+OUTAGE_PATIENCE_S = 300
 
 
 def submit(
     file: Annotated[Path, typer.Argument(help="A job as JSON, or - for standard input.")],
     wait: Annotated[bool, typer.Option("--wait", help="Follow it, and print its runs.")] = False,
+    baseline: Annotated[
+        int | None,
+        typer.Option(metavar="JOB", help="Wait, and fail if energy has risen over this job's."),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", help="The rise that is allowed; by default, 1."),
+    ] = None,
 ) -> None:
     """Submit a job."""
     try:
@@ -23,15 +39,51 @@ def submit(
     except OSError as error:
         raise LabError(f"cannot read {file}: {error.strerror}") from error
     client = Client()
+    if threshold is not None and (baseline is None or not 0 <= threshold < math.inf):
+        raise LabError("--threshold is a percentage of 0 or more, and goes with --baseline")
+    if baseline is not None:  # found out now, and not after an hour at the bench
+        require_success(client.call("GET", f"/jobs/{baseline}"))
+        wait = True
     job = client.call("POST", "/jobs", content=text, headers={"Content-Type": "application/json"})
     print(f"Job {job['id']}: {job['runs_total']} runs, {job['source']}", flush=True)
+    if outlook := _outlook(job):
+        print(outlook[0].upper() + outlook[1:], flush=True)
     if wait:
-        (job,) = wait_for(client, [job])
+        job = _see_through(client, job)
         print_runs(list(client.items("/runs", [("job", job["id"])])))
     for reason in dict.fromkeys(point["reason"] for point in job["skipped"]):
         print(f"Skipped: {reason}")
     if wait:
         require_success(job)
+    if baseline is not None:
+        require_no_rise(
+            client, job, baseline, THRESHOLD_PERCENT if threshold is None else threshold
+        )
+
+
+def _outlook(job: Json) -> str | None:
+    if job["expected_start_at"]:
+        start = datetime.fromisoformat(job["expected_start_at"]).astimezone()
+        return f"number {job['queue_position']} in the queue, to start about {start:%a %H:%M %Z}"
+    return str(job["blocked"]) if job["blocked"] else None
+
+
+def _see_through(client: Client, job: Json) -> Json:
+    """The job outlives a restart of the lab, so the wait for it does too."""
+    while True:
+        with suppress(LabError):
+            (job,) = wait_for(client, [job])
+        deadline_s = time.monotonic() + OUTAGE_PATIENCE_S
+        while job["finished_at"] is None:
+            time.sleep(1)
+            try:
+                job = client.call("GET", f"/jobs/{job['id']}")
+                break
+            except LabError:
+                if time.monotonic() > deadline_s:
+                    raise
+        if job["finished_at"]:
+            return job
 
 
 def require_success(job: Json) -> None:
@@ -43,14 +95,18 @@ def require_success(job: Json) -> None:
 
 def jobs(limit: Annotated[int, typer.Option(min=1, help="How many to show.")] = 50) -> None:
     """List jobs, newest first."""
-    shown = ("id", "status", "source", "mote", "bench", "name", "waiting_for", "error")
+    shown = ("id", "status", "source", "mote", "bench", "name")
     print_table(
-        (*shown, "runs"),
+        (*shown, "note", "runs"),
         (
-            [*(job[name] for name in shown), f"{job['runs_done']}/{job['runs_total']}"]
+            [
+                *(job[name] for name in shown),
+                job["error"] or job["waiting_for"] or _outlook(job),
+                f"{job['runs_done']}/{job['runs_total']}",
+            ]
             for job in islice(Client().items("/jobs", []), limit)
         ),
-        left=len(shown),
+        left=len(shown) + 1,
     )
 
 
