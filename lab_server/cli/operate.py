@@ -1,5 +1,99 @@
-"""Looking after a lab."""
+"""Looking after a lab: its benches and its backups."""
+
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
 
 import typer
 
+from lab_server.cli.client import Client, Json
+from lab_server.cli.display import print_table
+from lab_server.cli.serve import DatabaseOption, DataOption, data_folder
+from lab_server.cli.settings import Settings
+from lab_server.errors import LabError
+
 commands = typer.Typer()
+
+BenchArgument = Annotated[str, typer.Argument(metavar="BENCH")]
+
+
+@commands.command()
+def benches() -> None:
+    """List the lab's benches."""
+    shown = ("name", "status", "source", "mote", "mote_id", "job_id", "fault")
+    rows = (
+        [*(bench[name] for name in shown), "yes" if bench["drained"] else ""]
+        for bench in Client().items("/benches", [])
+    )
+    print_table((*shown, "drained"), rows, left=len(shown) + 1)
+
+
+@commands.command()
+def drain(
+    name: BenchArgument,
+    wait: Annotated[bool, typer.Option("--wait", help="Until its job has ended.")] = False,
+) -> None:
+    """Let a bench finish its job, and take no other."""
+    client = Client()
+    bench = _tell(client, name, "drain")
+    if bench["status"] == "busy":
+        print(f"{name} is finishing job {bench['job_id']}, and will take no other.", flush=True)
+    while wait and bench["status"] == "busy":
+        time.sleep(1)
+        bench = next(each for each in client.items("/benches", []) if each["name"] == name)
+    if bench["status"] != "busy":
+        print(f"{name} is drained.")
+
+
+@commands.command()
+def resume(name: BenchArgument) -> None:
+    """Let a drained bench take jobs again."""
+    print(f"{name} is no longer drained, and is {_tell(Client(), name, 'resume')['status']}.")
+
+
+def _tell(client: Client, bench: str, verb: str) -> Json:
+    return client.call("POST", f"/benches/{quote(bench, safe='')}/{verb}")
+
+
+@commands.command()
+def backup(file: Path, data: DataOption = None, database_url: DatabaseOption = None) -> None:
+    """Write all that the lab holds to one file. The lab may be running."""
+    from lab_server.launch.backups import back_up
+    from lab_server.launch.cluster import database_of
+
+    url, folder = _named_database(data, database_url), data_folder(data)
+    if not url and not (folder / "postgres").exists():
+        raise LabError(f"there is no lab in {folder}. Give its --data or its --database-url")
+    with nullcontext(url) if url else database_of(folder) as reached:
+        back_up(reached, file)
+    print(f"Wrote {file}")
+
+
+@commands.command()
+def restore(
+    file: Path,
+    data: DataOption = None,
+    database_url: DatabaseOption = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Erase what the lab holds now.")
+    ] = False,
+) -> None:
+    """Fill a new lab from a backup. The lab must not be running."""
+    from lab_server.launch.backups import restore
+    from lab_server.launch.cluster import private_cluster
+
+    if not file.is_file():
+        raise LabError(f"there is no file {file}")
+    url = _named_database(data, database_url)
+    with nullcontext(url) if url else private_cluster(data_folder(data)) as reached:
+        restore(reached, file, replace=replace)
+    print(f"Restored {file}")
+
+
+def _named_database(data: Path | None, database_url: str | None) -> str | None:
+    """--data wins over the environment, so that a trial restore cannot hit the real lab."""
+    if data and database_url:
+        raise LabError("give --data or --database-url, not both")
+    return None if data else database_url or Settings().database_url

@@ -18,6 +18,7 @@ import psycopg
 
 from lab_server.errors import LabError
 from lab_server.launch.children import child, setpriv
+from lab_server.launch.postgres_programs import folders_with
 from lab_server.launch.supervision import Supervised
 
 MAX_SOCKET_FOLDER_BYTES = 85
@@ -26,7 +27,6 @@ START_TIMEOUT_S = 120
 PREDECESSOR_TIMEOUT_S = 30
 SOCKET_FOLDER_LINE = 4
 """Of postmaster.pid, counting from 0."""
-INSTALLED = ("lib/postgresql/*/bin", "pgsql-*/bin")  # under /usr, on Debian and on Red Hat
 
 
 def default_data_folder() -> Path:
@@ -177,17 +177,9 @@ def _claim(data: Path, stack: ExitStack) -> None:
         raise FolderInUseError(f"another microjoule is using the data folder {data}") from None
 
 
-def installed_servers() -> dict[int, Path]:
-    """The folder of each major version's binaries."""
-    folders = [folder for pattern in INSTALLED for folder in Path("/usr").glob(pattern)]
-    if on_path := shutil.which("postgres"):
-        folders.append(Path(on_path).resolve().parent)
-    return {_major(folder): folder for folder in folders if (folder / "postgres").exists()}
-
-
 def _binaries(cluster: Path) -> Path:
     """Those of the cluster's own version, or the newest for a new one."""
-    by_version = installed_servers()
+    by_version = folders_with("postgres")
     if cluster.exists():
         wanted = int((cluster / "PG_VERSION").read_text())
         if wanted not in by_version:
@@ -198,11 +190,6 @@ def _binaries(cluster: Path) -> Path:
     if not by_version:
         raise LabError("PostgreSQL is not installed. Install it with: apt-get install postgresql")
     return by_version[max(by_version)]
-
-
-def _major(folder: Path) -> int:
-    words = subprocess.check_output([folder / "postgres", "--version"], text=True, cwd="/").split()
-    return int(words[2].partition(".")[0])
 
 
 def _initialise(cluster: Path, binaries: Path) -> None:

@@ -5,7 +5,7 @@ import subprocess
 
 from lab_server.build.toolchains import TOOLCHAINS, Program
 from lab_server.errors import LabError
-from lab_server.launch.cluster import installed_servers
+from lab_server.launch.postgres_programs import folders_with
 
 PROGRAMS = (
     Program(("setpriv",), "util-linux"),
@@ -22,7 +22,7 @@ LIBRARIES = {
 
 
 def require_virtual_lab() -> None:
-    missing = {} if installed_servers() else {"PostgreSQL": "postgresql"}
+    missing = {} if folders_with("postgres") else {"PostgreSQL": "postgresql"}
     for program in PROGRAMS:
         if not any(map(shutil.which, program.names)):
             missing[program.names[0]] = program.package

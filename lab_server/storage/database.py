@@ -4,6 +4,7 @@ import alembic.command
 import alembic.config
 import alembic.util
 import psycopg
+from alembic.script import ScriptDirectory
 from sqlalchemy import Engine, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 
@@ -63,6 +64,11 @@ def connect(url: str) -> Engine:
         pool_size=10,
         max_overflow=30,
     )
+
+
+def revisions() -> set[str]:
+    """Of the schema, as far as this release knows them."""
+    return {script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions()}
 
 
 def migrate(engine: Engine) -> None:
