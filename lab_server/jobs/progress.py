@@ -24,7 +24,7 @@ class Cancelled(Exception):  # noqa: N818
 
 
 class Interrupted(Exception):  # noqa: N818
-    """The worker is stopping, or the job has been taken from it."""
+    """The worker is stopping or has lost its bench, or the job has been taken from it."""
 
 
 class Progress:

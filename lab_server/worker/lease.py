@@ -19,10 +19,13 @@ from lab_server.worker.bell import Bell
 
 RENEWAL_S = 1
 LEASE_S = 10
+GRACE_S = 2
+"""For a worker whose connection has broken to reach the end of a repeat by itself."""
 ABANDONED_S = 15
 """The database frees the lock of a worker that has been silent for this long."""
 TAKEOVER_S = 30
 """Long enough for a worker that is cut off to run out of its lease and switch the supply off."""
+LOST = "the database has stopped confirming its lease"
 
 
 class LeaseLost(BaseException):
@@ -41,12 +44,15 @@ def leased(database_url: str, file: BenchFile, bell: Bell) -> Iterator[None]:
         lock_bench(connection, file.name)
         for channel in channels(file.name, file.mote.kind):
             connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
+        bell.begin_shift()
         keeper = threading.Thread(target=_keep, args=(connection, bell), daemon=True)
         try:
-            with _raising_on_alarm():
+            with _raising_on_alarm(bell):
                 _expire_in(LEASE_S)
                 keeper.start()
                 yield
+            if not bell.stopping.is_set():
+                raise LeaseLost(LOST)
         finally:
             with suppress(OSError):
                 wire.shutdown(socket.SHUT_RDWR)  # which wakes the keeper, wherever it waits
@@ -64,18 +70,19 @@ def _keep(connection: psycopg.Connection, bell: Bell) -> None:
             for _ in connection.notifies(timeout=RENEWAL_S):
                 bell.ring()
     except psycopg.Error:
-        _expire_in(0)
+        bell.end_shift()
+        _expire_in(GRACE_S)
 
 
 def _expire_in(seconds: float) -> None:
-    """It repeats, since Python drops an exception that is raised in a finaliser."""
-    signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001), LEASE_S)
+    signal.setitimer(signal.ITIMER_REAL, max(seconds, 0.001))
 
 
 @contextmanager
-def _raising_on_alarm() -> Iterator[None]:
+def _raising_on_alarm(bell: Bell) -> Iterator[None]:
     def expire(*_: object) -> NoReturn:
-        raise LeaseLost("the database has stopped confirming its lease")
+        bell.end_shift()  # in case some library swallows the exception
+        raise LeaseLost(LOST)
 
     signal.signal(signal.SIGALRM, expire)
     try:

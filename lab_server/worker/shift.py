@@ -53,8 +53,8 @@ class Shift:
             logger.warning("Giving another host %d s to let go of %s", TAKEOVER_S, known.name)
             deadline_s = time.monotonic() + TAKEOVER_S
             while (left_s := deadline_s - time.monotonic()) > 0:
-                if self._bell.stopping.is_set():
-                    raise LeaseLost("it was told to stop")
+                if self._bell.shift_over.is_set():
+                    raise LeaseLost("its shift ended before it began")
                 self._bell.wait(left_s)
 
         running = select(Job).where(Job.bench == self._file.name, Job.status == "running")
@@ -62,6 +62,7 @@ class Shift:
             if bench := session.get(Bench, self._file.name):
                 bench.host, bench.shift = this_host(), self._id
             for job in session.scalars(running.with_for_update()).all():
+                logger.warning("Job %d was interrupted after %d runs", job.id, job.runs_done)
                 queue.interrupt(session, job)
 
     def announce(self) -> Bench:
@@ -87,7 +88,7 @@ class Shift:
         return record
 
     def take_jobs(self) -> None:
-        while not self._bell.stopping.is_set():
+        while not self._bell.shift_over.is_set():
             if not self._examined:
                 self._examine()
             if progress := self._next_job():
@@ -110,16 +111,15 @@ class Shift:
             self._examined = bench.fault is None
             if bench.fault or bench.drained or not (job := queue.take(session, bench)):
                 return None
-            return Progress(self._engine, self._file, session, job, self._bell.stopping)
+            return Progress(self._engine, self._file, session, job, self._bell.shift_over)
 
     def _do(self, progress: Progress) -> None:
         try:
             run_job(progress)
-        except LeaseLost:
-            # It may have struck in the very middle of switching off.
-            with suppress(BenchError), open_bench(self._file):
-                pass
-            raise
+        finally:
+            if self._bell.shift_over.is_set():  # the alarm may have cut the switching off short
+                with suppress(BenchError), open_bench(self._file):
+                    pass
 
     @contextmanager
     def _own_record(self) -> Iterator[tuple[Session, Bench]]:
