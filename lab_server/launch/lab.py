@@ -1,5 +1,6 @@
 """A whole lab on one host: database, virtual benches, workers and the API."""
 
+import asyncio
 import ipaddress
 import os
 import socket
@@ -14,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
+import anyio.to_thread
 import uvicorn
 from fastapi import FastAPI
 
@@ -27,6 +29,9 @@ from lab_server.storage.database import connect, migrate
 from lab_server.web.site import create_site
 
 REVIVAL_POLL_S = 0.2
+REQUEST_THREADS = 1000
+"""A request keeps its connection while it waits for its next thread. With the usual 40, a crowd
+that waits for connections takes them all, and nobody moves."""
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,12 @@ def serving(app: FastAPI, listener: socket.socket) -> Iterator[str]:
     """Serves from a thread, and gives the base URL."""
     host, port = listener.getsockname()[:2]
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
-    thread = threading.Thread(target=server.run, args=([listener],))
+
+    async def serve() -> None:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = REQUEST_THREADS
+        await server.serve([listener])
+
+    thread = threading.Thread(target=lambda: asyncio.run(serve()))
     thread.start()
     try:
         while not server.started and thread.is_alive():

@@ -61,8 +61,8 @@ def connect(url: str) -> Engine:
         "postgresql+psycopg://",
         creator=lambda: open_connection(url),
         pool_pre_ping=True,
-        pool_size=10,
-        max_overflow=30,
+        pool_size=20,
+        max_overflow=20,
     )
 
 
