@@ -10,6 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -65,7 +66,7 @@ class Guard:
                 request.state.user = await run_in_threadpool(self._admit, request)
             except HTTPException as refusal:
                 answer = _turned_away(request, refusal)
-            except OperationalError:
+            except (OperationalError, PoolTimeoutError):
                 answer = problem(503, NO_DATABASE)
         await answer(scope, receive, send)
 

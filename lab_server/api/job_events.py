@@ -9,6 +9,7 @@ from contextlib import suppress
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Engine, select
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Session
 
 from lab_server.api.job_views import Job, described
@@ -44,7 +45,7 @@ class JobWatch:
         async with self._looking:
             if self._looked_s <= seen_s:
                 asked_s, latest = time.monotonic(), {}
-                with suppress(OperationalError):
+                with suppress(OperationalError, PoolTimeoutError):
                     latest = await run_in_threadpool(self._look, list(self._followers))
                 self._latest, self._looked_s = latest, asked_s
 

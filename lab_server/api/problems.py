@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
@@ -83,7 +84,8 @@ def install(app: FastAPI) -> None:
         return problem(429, str(error), headers=RETRY_LATER)
 
     @app.exception_handler(OperationalError)
-    def no_database(_: Request, error: OperationalError) -> Response:
+    @app.exception_handler(PoolTimeoutError)
+    def no_database(_: Request, error: Exception) -> Response:
         return problem(503, NO_DATABASE)
 
 
