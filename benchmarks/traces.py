@@ -1,0 +1,97 @@
+"""`microjoule analyze`: its accuracy on synthetic traces, and its time and memory on large ones."""
+
+import argparse
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.reporting import report
+from lab_server.analysis.recordings import analyse
+from lab_server.traces.reader import MAX_BYTES
+from tests.support.traces import assorted, synthetic
+
+LONG = {"80 integrating": (80, 1), "80 with 8% dead time": (80, 0.92), "400 point": (400, 0)}
+SHORT = {"5 to 80 integrating": ((5, 80), 1), "5 to 400 point": ((5, 400), 0)}
+LAYOUTS = {
+    "PPK2": ("Timestamp(ms),Current(uA),D0-D7", "{0}{1:06.2f},{2:.3f},00000000"),
+    "semicolons": ("t (ms);I (uA);U (V)", "{0}{1:06.2f};{2:.3f};3.0"),
+}
+PIECE_SAMPLES = 100_000
+"""One second, at a PPK2's rate."""
+
+
+def accuracy(traces: int) -> Iterator[bool]:
+    for name, (readings, aperture) in LONG.items():
+        drawn = (assorted(seed, (readings, 1.1 * readings), aperture) for seed in range(traces))
+        worst = max(abs(analyse(each.recording).energy_uj / each.energy_uj - 1) for each in drawn)
+        yield report(f"largest error, windows of {name}", 100 * worst, 0.5, "%")
+    for name, (readings, aperture) in SHORT.items():
+        drawn = (assorted(seed, readings, aperture) for seed in range(traces))
+        pairs = ((analyse(each.recording), each.energy_uj) for each in drawn)
+        missed = sum(
+            not found.windows or abs(found.energy_uj - true_uj) > found.energy_u95_uj
+            for found, true_uj in pairs
+        )
+        yield report(f"truth outside the interval, {name}", 100 * missed / traces, 7, "%")
+
+
+def write(path: Path, layout: str, samples: int) -> float:
+    """Repeats one second of a trace, and returns a window's energy."""
+    header, row = LAYOUTS[layout]
+    trace = synthetic(readings=400, duty=0.4, windows=100, aperture=0, interval_s=1e-5)
+    currents_ua = (trace.currents_a[:PIECE_SAMPLES] * 1e6).tolist()
+    piece = "".join(row.format("@", n / 100, ua) + "\n" for n, ua in enumerate(currents_ua))
+    piece = piece.replace(".", ",") if ";" in row else piece
+    with path.open("w") as file:
+        file.write(header + "\n")
+        file.writelines(piece.replace("@", str(s)) for s in range(samples // PIECE_SAMPLES))
+    return trace.energy_uj
+
+
+def run(path: Path) -> tuple[str, float, float]:
+    """The command's output, its seconds, and its peak memory in MB."""
+    command = [sys.executable, "-m", "lab_server", "analyze", str(path), "--json"]
+    command += [] if path.stem == "semicolons" else ["--volts", "3"]
+    start_s = time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    output = process.stdout.read()
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    return output, time.monotonic() - start_s, usage.ru_maxrss * 1024 / 1e6
+
+
+def size(samples: int, folder: Path) -> Iterator[bool]:
+    for layout in LAYOUTS:
+        path, seconds = folder / f"{layout}.csv", []
+        for count in (samples // 4, samples):
+            true_uj = write(path, layout, count)
+            output, elapsed_s, megabytes = run(path)
+            assert abs(json.loads(output)["energy_uj"] / true_uj - 1) < 0.005
+            seconds.append(elapsed_s)
+        yield report(f"{samples:,} samples, {layout}", elapsed_s, 20, "s")
+        yield report("  peak memory", megabytes, 1000, "MB")
+        yield report("  time over that of a quarter as many", seconds[1] / seconds[0], 5, "")
+
+    os.truncate(path, MAX_BYTES + 1)
+    output, elapsed_s, _ = run(path)
+    assert "the limit is" in output
+    yield report("refusing a file past the limit, with start-up", elapsed_s, 2, "s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=10_000_000, help="400,000 or more")
+    parser.add_argument("--traces", type=int, default=1000, help="for each figure of accuracy")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        met = list(itertools.chain(accuracy(options.traces), size(options.samples, Path(folder))))
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
