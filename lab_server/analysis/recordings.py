@@ -16,7 +16,7 @@ from lab_server.analysis.steps import Readings
 from lab_server.analysis.uncertainty import Term, Tolerances, budget, expanded_uj
 from lab_server.analysis.windows import Stretches, Windows, find_windows
 
-GAP_INTERVALS = 5
+GAP_RATIO = 3
 NEGLIGIBLE_LOSS, MAX_LOSS = 0.005, 0.1
 """The share of a window's time that has no readings."""
 MAX_IDLE_CHANGE = 0.5
@@ -100,12 +100,13 @@ def analyse(recording: Recording) -> Analysis:
 def _shares_of_time_s(times_s: Readings) -> tuple[Readings, Readings]:
     """Each reading stands for the time from halfway to the last one to halfway to the next.
 
-    Also returns how much of that is a gap: an interval far longer than the usual and the nearest.
+    Also returns how much of that is a gap: an interval far longer than most, and than the next.
     """
     halves_s = np.pad(np.diff(times_s) / 2, 1, mode="reflect" if len(times_s) > 2 else "edge")
-    usual_s = np.median(halves_s[:: len(halves_s) // 100_000 + 1])
-    long = np.flatnonzero(halves_s[1:-1] > GAP_INTERVALS * usual_s) + 1
-    gaps = long[halves_s[long] > GAP_INTERVALS * np.minimum(halves_s[long - 1], halves_s[long + 1])]
+    sample_s = halves_s[1 : -1 : len(halves_s) // 100_000 + 1]
+    usual_s, slow_s = np.quantile(sample_s, [0.5, 0.95], method="lower")
+    long = np.flatnonzero(halves_s[1:-1] > GAP_RATIO * slow_s) + 1
+    gaps = long[halves_s[long] > GAP_RATIO * np.minimum(halves_s[long - 1], halves_s[long + 1])]
     halves_s[[0, -1]] = usual_s
     lost_s = np.zeros(len(times_s))
     for side in (gaps - 1, gaps):

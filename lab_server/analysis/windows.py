@@ -41,9 +41,12 @@ class Stretches:
         return self.stop - self.start
 
     def sums(self, values: Readings | Mask) -> Readings:
-        totals = np.zeros(len(values) + 1)
-        np.cumsum(values, out=totals[1:])
-        return totals[self.stop] - totals[self.start]
+        last = len(values) - 1  # reduceat takes no bound past it, and no empty stretch
+        bounds = np.minimum(np.column_stack([self.start, self.stop]), last)
+        sums: Readings = np.add.reduceat(values, bounds.ravel(), dtype=float)[::2]
+        sums[bounds[:, 0] == bounds[:, 1]] = 0
+        sums[(self.start <= last) & (self.stop > last)] += values[last]
+        return sums
 
     def mask(self, size: int) -> Mask:
         """The stretches must not overlap."""

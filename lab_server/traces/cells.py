@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -21,7 +22,7 @@ _OVERLOAD_WORDS = re.compile(
 _MISSING_WORDS = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--")
 _NUMBER = re.compile(r"([+-]?[.,]?\d[\d.,]{0,60}(?:e[+-]?\d{1,3})?)([^\W\d_]{0,12})", re.I | re.U)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
-_PADDING = str.maketrans("\u2212", "-", " \t\"'\u2019\u00a0\u2009\u202f")
+_PADDING = str.maketrans("\u2212", "-", " \t\"'\u2019")
 _CLOCK = re.compile(
     r"(?:.{6,30}?[ T]+)?(?:(\d\d?):)?(\d\d?):(\d\d(?:[.,_]\d+)?) ?([ap]m)?z?", re.IGNORECASE
 )
@@ -33,7 +34,7 @@ def is_missing(cell: str) -> bool:
 
 def split_number(cell: str) -> tuple[str, Unit | None] | None:
     """Its digits, and the unit after them if there is one."""
-    if found := _NUMBER.fullmatch(cell.translate(_PADDING)):
+    if found := _NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).translate(_PADDING)):
         unit = unit_named(found[2]) if found[2] else None
         if unit or not found[2]:
             return found[1], unit

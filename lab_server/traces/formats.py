@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import replace
 
-from lab_server.traces.cells import Mark, number
-from lab_server.traces.headings import Heading, Quantity, fold, read_heading, unit_named
+from lab_server.traces.cells import Mark, is_value, number
+from lab_server.traces.headings import Heading, Quantity, fold, read_heading, unit_named, words_of
 from lab_server.traces.options import TraceFileError
 from lab_server.traces.tables import Table, find_table, sample_rows, split
 
@@ -154,7 +154,7 @@ def _keysight(table: Table, names: list[str], lines: list[str]) -> Table | None:
         return None
     table = replace(table, format="Keysight")
     for line in lines[: table.first_line]:
-        cells = [cell for cell in split(line, table.delimiter) if cell.strip()]
-        if len(cells) > 1 and fold(cells[0]).rstrip(": ") == "sample interval":
-            return _with_interval(table, cells[1])
+        values = list(filter(is_value, split(line, table.delimiter)))
+        if len(values) == 1 and words_of(line.replace(values[0], "")) == ["sample", "interval"]:
+            return _with_interval(table, values[0])
     return table

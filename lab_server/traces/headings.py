@@ -50,8 +50,8 @@ _WORDS: dict[Quantity, str] = {
     "index": "# no nr n number index idx sample",
 }
 _BRACKETS = re.compile(r"[(\[{<]([^()\[\]{}<>]*)[)\]}>]")
-_LOST_PREFIX = re.compile("[?\ufffd]")
-"""What a µ becomes in an encoding that lacks it."""
+_UNKNOWN_SCALE = re.compile(r"[?\ufffd]|\d\d ?[^\W\d_]+$")
+"""What a µ becomes in an encoding that lacks it, or a factor as in `current_100uA`."""
 _CAMEL_UNIT = re.compile(r"(?<=[a-z]{3})(?=(?:[mMuUnNµμ]?[AV]|[MUN]s|S|Sec|Seconds)$)")
 
 
@@ -85,7 +85,7 @@ def read_heading(text: str) -> Heading:
     words = words_of(_CAMEL_UNIT.sub(" ", _BRACKETS.sub(" ", text)))
     named = next((name for name, known in _WORDS.items() if set(known.split()) & set(words)), None)
     unit = next(filter(None, map(unit_named, _BRACKETS.findall(text))), None)
-    if unit is None and words and not _LOST_PREFIX.search(text):
+    if unit is None and words and not _UNKNOWN_SCALE.search(text):
         unit = _trailing_unit(words, named)
     if unit and not (named == "other" and unit.quantity != "voltage"):
         return Heading(text, unit.quantity, unit)
@@ -96,7 +96,9 @@ def read_heading(text: str) -> Heading:
 
 def _trailing_unit(words: list[str], named: Quantity | None) -> Unit | None:
     """With no brackets, "Channel A" is not in amperes, nor "ADC", nor "Current min" in minutes."""
-    unit = unit_named(words[-1])
+    if prefixed := unit_named("".join(words[-2:])):  # "Current M A"
+        words = [*words[:-2], "".join(words[-2:])]
+    unit = prefixed or unit_named(words[-1])
     if unit is None or named == unit.quantity:
         return unit
     if words[-1] in ("adc", "min", "h") or (words[-1] in ("a", "s", "v") and len(words) > 1):

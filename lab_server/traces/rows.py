@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -55,9 +56,9 @@ class RowReader:
 
     def read(self, blocks: Iterable[str], max_rows: int) -> Rows:
         """The blocks start at the table's first line."""
-        parts: dict[int, list[Readings]] = {index: [np.empty(0)] for index in self._parsers}
-        line_parts = [np.empty(0, np.int32)]
-        first, total, segments, cut = self._table.first_line + 1, 0, 1, False
+        # These grow in place, where a list of blocks would take the memory twice.
+        columns, places = {index: array("d") for index in self._parsers}, array("i")
+        first, segments, cut = self._table.first_line + 1, 1, False
         recent: list[str] = []
         for block in blocks:
             lines = block.removesuffix("\n").split("\n")
@@ -68,18 +69,18 @@ class RowReader:
                 lines = lines[:-1]
             recent = lines[-COMPARED_ROWS:]
             rows, kept = self._read_block(lines)
-            for index, column in zip(self._parsers, rows.T, strict=True):
-                parts[index].append(column.copy())
-            line_parts.append(numbers[kept])
-            if (total := total + len(rows)) > max_rows:
+            for column, more in zip(columns.values(), rows.T, strict=True):
+                column.frombytes(more.tobytes())
+            places.frombytes(numbers[kept].tobytes())
+            if len(places) > max_rows:
                 raise TraceFileError(f"the file has over {max_rows:,} readings, which is the limit")
-        values = {index: np.concatenate(parts.pop(index)) for index in self._parsers}
-        return Rows(values, np.concatenate(line_parts), list(self._nodes), segments, cut)
+        values = {index: np.asarray(column) for index, column in columns.items()}
+        return Rows(values, np.asarray(places), list(self._nodes), segments, cut)
 
     def _read_block(self, lines: list[str]) -> tuple[Readings, NDArray[np.intp]]:
         """Also returns which of the lines are rows."""
         pattern = self._table.row_pattern
-        if pattern is None and (rows := self._read_clean(lines)) is not None:
+        if pattern is None and all(lines) and (rows := self._read_clean(lines)) is not None:
             return rows, np.arange(len(lines))
         kept = [index for index, line in enumerate(lines) if not _HOLDS_NOTHING.match(line)]
         if pattern:

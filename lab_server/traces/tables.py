@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from lab_server.traces.cells import Mark, is_missing, is_value
+from lab_server.traces.cells import Mark, is_value
 from lab_server.traces.headings import Heading, read_heading, unit_named
 from lab_server.traces.options import TraceFileError
 
@@ -107,14 +107,15 @@ def _header(
     candidates: list[tuple[list[Heading], int]] = []
     for index, line in enumerate(above):
         names = _names(line, delimiter)
-        named = [name for name in names if not is_missing(name) or name.lower() == "na"]
-        if not any(re.search(r"[^\W\d_]", name) for name in named) or any(map(is_value, named)):
+        named = [name for name in names if name.strip("-")]
+        if not re.search(r"[^\W\d_]", line) or any(map(is_value, named)):
             continue
-        if candidates and len(candidates[-1][0]) >= len(names) and _are_units(named, candidates):
-            pairs = zip_longest((each.text for each in candidates.pop()[0]), names, fillvalue="")
-            names = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in pairs]
-        if len(names) <= MAX_COLUMNS and 2 * len(named) >= min(width, 4) - 1:
-            candidates.append(([read_heading(name) for name in names], index + 1))
+        if candidates and _are_units(named, upper := candidates[-1][0]):
+            pairs = zip_longest((each.text for each in upper), names, fillvalue="")
+            names = [f"{a} ({unit.strip('()[]')})" if unit in named else a for a, unit in pairs]
+        elif len(names) > MAX_COLUMNS or 2 * len(named) < min(width, 4) - 1:
+            continue
+        candidates.append(([read_heading(name) for name in names], index + 1))
 
     def rank(candidate: tuple[list[Heading], int]) -> tuple[bool, bool, int]:
         headings, line = candidate
@@ -125,9 +126,9 @@ def _header(
     return best if best and len(best[0]) >= min(width, 2) else None
 
 
-def _are_units(cells: list[str], above: list[tuple[list[Heading], int]]) -> bool:
+def _are_units(cells: list[str], upper: list[Heading]) -> bool:
     """A row of units under a row of names, and not under a title."""
-    names = [heading for heading in above[-1][0] if heading.text]
+    names = [heading for heading in upper if heading.text]
     return len(names) >= len(cells) and 2 * sum(bool(unit_named(cell)) for cell in cells) > len(
         cells
     )

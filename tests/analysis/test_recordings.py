@@ -94,6 +94,13 @@ def test_neither_power_off_nor_a_cut_window_is_taken_for_idle_or_work():
     assert analysis.energy_uj == pytest.approx(VOLTS * 1600, rel=0.001)
 
 
+def test_readings_at_random_times_have_no_gaps():
+    times_s = np.cumsum(np.random.default_rng(0).exponential(1e-3, 9000))
+    analysis = analysed(1e-3 + 8e-3 * (times_s % 2 > 1.2), times_s)
+    assert analysis.notes == {}
+    assert analysis.energy_uj == pytest.approx(VOLTS * 6400, rel=0.005)
+
+
 def test_unlike_windows_are_named():
     assert "uneven_windows" in analysed(pattern((1, 300), (9, 200), (1, 300), (9, 600))).notes
 
