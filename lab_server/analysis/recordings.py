@@ -11,14 +11,12 @@ from statistics import fmean, stdev
 import numpy as np
 
 from lab_server.analysis.energy import Energy, energy_from_means, power_w
-from lab_server.analysis.levels import Mask, noise_a
+from lab_server.analysis.gaps import shares_of_time_s, without_gaps
+from lab_server.analysis.levels import CLEAR, Mask, noise_a
 from lab_server.analysis.steps import Readings
 from lab_server.analysis.uncertainty import Term, Tolerances, budget, expanded_uj
 from lab_server.analysis.windows import Stretches, Windows, find_windows
 
-GAP_RATIO = 3
-NEGLIGIBLE_LOSS, MAX_LOSS = 0.005, 0.1
-"""The share of a window's time that has no readings."""
 MAX_IDLE_CHANGE = 0.5
 """Across a window, as a share of its height."""
 FEW_READINGS = 200
@@ -72,7 +70,7 @@ class Analysis:
 
 def analyse(recording: Recording) -> Analysis:
     found = find_windows(recording.currents_a)
-    shares_s, lost_s = _shares_of_time_s(recording.times_s)
+    shares_s, lost_s = shares_of_time_s(recording.times_s)
     seen_s = shares_s - lost_s
     mean_a = float(np.dot(seen_s, recording.currents_a) / seen_s.sum())
     notes = recording.notes | _gaps_note(recording.times_s, lost_s) | _search_notes(found)
@@ -83,7 +81,7 @@ def analyse(recording: Recording) -> Analysis:
     windows_lost_s = found.integrated.sums(lost_s)
     del lost_s
     windows, sound = _integrate(recording, found, shares_s)
-    usable = sound & _without_gaps(windows_lost_s / found.raised.sums(shares_s), sound)
+    usable = sound & without_gaps(windows_lost_s / found.raised.sums(shares_s), sound)
     if left_out := np.count_nonzero(~usable):
         notes["windows_left_out"] = (
             f"{left_out} of {len(usable)} windows were left out, since readings are missing from "
@@ -95,29 +93,6 @@ def analyse(recording: Recording) -> Analysis:
     windows = [window for window, wanted in zip(windows, usable, strict=True) if wanted]
     terms = _budget(recording, windows, found.raised[usable], float(windows_lost_s[usable].mean()))
     return Analysis(mean_a, windows, terms, notes | _windows_notes(windows, found.raised[usable]))
-
-
-def _shares_of_time_s(times_s: Readings) -> tuple[Readings, Readings]:
-    """Each reading stands for the time from halfway to the last one to halfway to the next.
-
-    Also returns how much of that is a gap: an interval far longer than most, and than the next.
-    """
-    halves_s = np.pad(np.diff(times_s) / 2, 1, mode="reflect" if len(times_s) > 2 else "edge")
-    sample_s = halves_s[1 : -1 : len(halves_s) // 100_000 + 1]
-    usual_s, slow_s = np.quantile(sample_s, [0.5, 0.95], method="lower")
-    long = np.flatnonzero(halves_s[1:-1] > GAP_RATIO * slow_s) + 1
-    gaps = long[halves_s[long] > GAP_RATIO * np.minimum(halves_s[long - 1], halves_s[long + 1])]
-    halves_s[[0, -1]] = usual_s
-    lost_s = np.zeros(len(times_s))
-    for side in (gaps - 1, gaps):
-        lost_s[side] += halves_s[gaps] - usual_s
-    return halves_s[:-1] + halves_s[1:], lost_s
-
-
-def _without_gaps(lost_shares: Readings, sound: Mask) -> Mask:
-    """A gap is bridged only where every window has one, and then it widens the interval."""
-    complete = lost_shares <= NEGLIGIBLE_LOSS
-    return complete if (complete & sound).any() else lost_shares <= MAX_LOSS
 
 
 def _integrate(
@@ -185,7 +160,7 @@ def _budget(
         fmean(each.net_j / each.operation_s for each in energies) * 1e6 / recording.operations
     )
     terms += [
-        Term("edges", uj_per_s * edges_s / math.sqrt(3)),
+        Term("edges", uj_per_s * edges_s * _jumpiness(recording, windows) / math.sqrt(3)),
         Term("gaps", uj_per_s * lost_s / math.sqrt(3)),
     ]
     if len(windows) == 1:  # otherwise repeatability holds it
@@ -193,6 +168,17 @@ def _budget(
             Term("noise", _relative_noise(recording, windows[0]) * energies[0].net_j * 1e6)
         )
     return [term for term in terms if term.standard_uj]
+
+
+def _jumpiness(recording: Recording, windows: list[Window]) -> float:
+    """How much more its jumps matter than a flat window's two: a radio's burst has its own."""
+    ratios = []
+    for window in windows[:: len(windows) // 50 + 1]:
+        work_a = recording.currents_a[slice(*window.integrated)]
+        jumps_a, height_a = np.abs(np.diff(work_a)), window.energy.active_a - window.energy.idle_a
+        jumps_a = jumps_a[jumps_a > max(CLEAR * noise_a(work_a), height_a / 4)]
+        ratios.append(math.sqrt(np.dot(jumps_a, jumps_a) / 2) / height_a)
+    return max(fmean(ratios), 1)
 
 
 def _relative_noise(recording: Recording, window: Window) -> float:

@@ -1,5 +1,6 @@
 """Energy from a trace file."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -102,6 +103,7 @@ def _summary(path: Path, options: "Options", plot_path: Path | None) -> "Summary
         from lab_server.traces.plot import plot
 
         title = printable(f"{path.name}: {_energy(summary)}")
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # from the file's name
         try:
             plot(trace.recording, analysis, title).savefig(plot_path)
         except OSError as error:

@@ -13,7 +13,6 @@ from lab_server.traces.tables import Table
 
 SUMMARIES = {"min", "max", "minimum", "maximum", "peak", "std", "limit", "set", "setpoint"}
 NOT_THE_SUPPLY = SUMMARIES | {"shunt", "sense", "drop", "burden", "adc", "vshunt", "trigger"}
-UNIX_TIMES = {unit: (1e9 / scale, 4e9 / scale) for unit, scale in (("s", 1), ("ms", 1e-3))}
 ASK_FOR_VOLTS = "the file gives no supply voltage: give --volts"
 
 
@@ -161,13 +160,7 @@ def _nearest(times: list[Column], current: Column) -> list[Column]:
 def _time_in_unit(column: Column, options: Options) -> Column:
     if column.is_clock:
         return column.in_unit(None)
-    if column.heading.unit or options.time_unit:
-        return _in_unit(column, options.time_unit, "--time-unit")
-    if {"timestamp", "unix", "epoch"} & set(column.heading.words):
-        for symbol, (low, high) in UNIX_TIMES.items():
-            if all(low < value < high for value in column.values):
-                return column.in_unit(unit_named(symbol))
-    return column
+    return _in_unit(column, options.time_unit, "--time-unit")
 
 
 def _in_unit(column: Column, symbol: str | None, option: str) -> Column:

@@ -11,6 +11,8 @@ from lab_server.analysis.steps import Readings
 COLUMNS = 1500
 MARKED_READINGS = 300
 MAX_WINDOWS = 1500
+IDLE_BAR_AT = 0.03
+"""Of the height of the axes: under the readings, whose noise would hide it."""
 
 
 def plot(recording: Recording, analysis: Analysis, title: str) -> Figure:
@@ -45,18 +47,15 @@ def _draw(axes: Axes, recording: Recording, shown: slice, windows: list[Window])
         top = _outline(times_s[part], currents_a[part], COLUMNS // len(windows) + 2)
         before_ma, after_ma = energy.idle_before_a * 1e3, energy.idle_after_a * 1e3
         areas.append(np.vstack([top, (top[-1, 0], after_ma), (top[0, 0], before_ma)]))
-        for (start, stop), idle_ma in (
-            (window.idle_before, before_ma),
-            (window.idle_after, after_ma),
-        ):
+        for start, stop in (window.idle_before, window.idle_after):
             if stop > start:
-                idles.append([(times_s[start], idle_ma), (times_s[stop - 1], idle_ma)])
+                idles.append([(times_s[start], IDLE_BAR_AT), (times_s[stop - 1], IDLE_BAR_AT)])
     axes.add_collection(PolyCollection(areas, facecolors="0.82", label="Integrated"))
-    axes.add_collection(
-        LineCollection(idles, colors="#4c86c6", linewidths=5, zorder=1, label="Taken as idle")
-    )
+    bars = LineCollection(idles, colors="#3b6ea5", linewidths=4, label="Taken as idle")
+    bars.set_transform(axes.get_xaxis_transform())
+    axes.add_collection(bars, autolim=False)
     axes.set(xlabel="Time (s)", ylabel="Current (mA)")
-    axes.margins(x=0.01)
+    axes.margins(x=0.01, y=0.08)
     axes.spines[["top", "right"]].set_visible(False)
 
 

@@ -45,6 +45,13 @@ def test_edges_do_not_average_out_when_the_mote_keeps_step_with_the_meter():
     )
 
 
+def test_the_interval_holds_the_edges_of_a_burst_inside_a_window():
+    fine_a = pattern((0.1, 1000), (2.1, 400), (20.1, 39), (2.1, 401), repeats=1)
+    for phase in range(20):
+        analysis = analysed(fine_a[phase::20], np.arange(len(fine_a))[phase::20] * 1e-3)
+        assert abs(analysis.energy_uj - VOLTS * 2382) < analysis.energy_u95_uj
+
+
 def test_a_live_burst_gives_the_same_energy_by_either_route():
     trace = synthetic(readings=25.4, windows=1, noise=0)
     step = find_step(trace.currents_a, 6, 1e-3)
