@@ -123,3 +123,12 @@ def test_a_mistake_in_a_file_is_named(tmp_path, written, mistake, complaint):
     (tmp_path / "mine.toml").write_text(text.replace(written, mistake, 1))
     with pytest.raises(LabError, match=rf"(?s)mine\.toml is not a study.*{re.escape(complaint)}"):
         read_study(tmp_path / "mine.toml")
+
+
+def test_the_manuals_example_is_a_study(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/studies.md").read_text()
+    (example,) = re.findall(r"(?s)```toml\n(.*?)```", manual)
+    (tmp_path / "mine.toml").write_text(f"\N{BYTE ORDER MARK}{example}", newline="\r\n")
+    figures = published_figures(read_study(tmp_path / "mine.toml"))
+    found = [(each.run["mode"], each.run["message_bytes"], each.value) for each in figures]
+    assert found == [("eax", 12, 25), ("eax", 24, 38), ("gcm", 12, 80)]
