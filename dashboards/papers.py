@@ -56,12 +56,11 @@ FIGURES = f"""
         FROM published_figures, jsonb_each(runs) AS sides (side, wanted), ours
         WHERE {TABLE} AND mode = wanted ->> 'mode' AND columns @> wanted
         ORDER BY place, side, run_id DESC
+    ), beside AS MATERIALIZED (
+        SELECT place, {_ours("nearest")}, {_ours("fast")} FROM found GROUP BY place, quantity
     ), figures AS (
         SELECT *, CASE WHEN unit = published_unit THEN nullif(published, 0) END AS divisor
-        FROM published_figures LEFT JOIN (
-            SELECT place, {_ours("nearest")}, {_ours("fast")} FROM found GROUP BY place, quantity
-        ) AS beside USING (place)
-        WHERE {TABLE}
+        FROM published_figures LEFT JOIN beside USING (place) WHERE {TABLE}
     )
 """
 
