@@ -17,6 +17,7 @@ from lab_server.storage.benches import lock_bench
 from tests.support.benches import bench_file, virtual_bench
 from tests.support.grafana import ALL, DASHBOARDS, Page, connected_as_grafana
 from tests.support.labs import Lab
+from tests.support.traces import as_csv, synthetic
 
 NAME = """=1+1 <script> 50% & a_b \\input{x} $x$ $f(x) ${run} Švenda "ü" it's"""
 NUMBERS = {"int4", "int8", "float8", "numeric"}
@@ -58,8 +59,9 @@ def lab(new_database):
         lab.stale, lab.measured = (
             copy_run(lab, lab.eax, "measured", energy_uj=energy_uj) for energy_uj in (1.0, 2.0)
         )
-        nothing = dict.fromkeys(["bench", "mote", "cipher", "mode", "operation", "message_bytes"])
-        lab.imported = copy_run(lab, lab.eax, "imported", **nothing)
+        trace = {"file": ("bench.csv", as_csv(synthetic(windows=2)).encode())}
+        lab.api.post("/traces", files=trace, data={"name": NAME, "volts": 3}).raise_for_status()
+        [lab.imported] = [run["run_id"] for run in lab.get("/runs", source="imported")["items"]]
         lab.timed = copy_run(
             lab, lab.eax, "measured", mote="host", energy_uj=None, energy_u95_uj=None, idle_ma=None
         )
@@ -266,6 +268,13 @@ def test_run_opens_on_the_newest_and_copes_with_one_that_has_no_energy(lab, graf
     assert (result["Run"], result["Energy (µJ)"], page["Trace"]) == (lab.timed, None, [])
     assert "no energy" in page.notice
     assert Page(grafana, "run", run="latest")["Result"] == []
+
+
+def test_run_has_an_imported_traces_budget_and_says_where_its_readings_are(lab, grafana):
+    page = Page(grafana, "run", run=lab.imported)
+    assert "edges" in [row["Term"] for row in page["Uncertainty"]]
+    assert (page["Trace"], page["Repeats"]) == ([], [])
+    assert lab.api.get(re.search(r"/runs/\S+csv", page.notice)[0]).status_code == 200
 
 
 def test_lab_has_the_benches_and_jobs_of_the_api(lab, grafana):
