@@ -8,7 +8,8 @@
 static _Alignas(2) uint8_t heap[HEAP_BYTES];
 static size_t used_bytes, blocks;
 
-__attribute__((weak)) void *malloc(size_t size)
+/* calloc must not call malloc and memset: at -O2, GCC turns that pair into a call of calloc. */
+static void *take(size_t size)
 {
     if (size > sizeof heap - used_bytes) {
         abort(); /* such code seldom looks for NULL, and would write over the registers */
@@ -19,15 +20,20 @@ __attribute__((weak)) void *malloc(size_t size)
     return block;
 }
 
+__attribute__((weak)) void *malloc(size_t size)
+{
+    return take(size);
+}
+
 __attribute__((weak)) void *calloc(size_t count, size_t size)
 {
-    return memset(malloc(count * size), 0, count * size);
+    return memset(take(count * size), 0, count * size);
 }
 
 /* The old size is not kept, and need not be: whatever follows the block is also in the heap. */
 __attribute__((weak)) void *realloc(void *block, size_t size)
 {
-    void *moved = malloc(size);
+    void *moved = take(size);
     if (block) {
         memmove(moved, block, size);
         blocks--;

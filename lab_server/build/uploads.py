@@ -4,15 +4,14 @@ import posixpath
 from dataclasses import dataclass
 from pathlib import Path
 
-from instruments.boards import BOARDS
 from instruments.programs import cached_build, content_key
 from lab_server.build import elf
 from lab_server.build.confinement import CompileError, sandbox
+from lab_server.build.foreign import FLASH
 from lab_server.build.toolchains import COMMON_FLAGS, OPTIMIZE_FLAGS, Toolchain
 from lab_server.catalogue.entries import Variant
 from lab_server.resources import FIRMWARE
 
-FLASH_START = {"micaz": 0, "telosb": 0x4000}
 INCLUDE_FLAGS = ("-Iinclude", "-Iuploads/include")
 LENIENT_FLAGS = (
     "-fcommon",  # for variables that are defined in a header
@@ -73,9 +72,9 @@ class UploadBuild:
     def check_placement(self, image: Path) -> None:
         """A section attribute can aim data at the fuses, the EEPROM or a peripheral."""
         mote = self.toolchain.name
-        start, end = FLASH_START[mote], FLASH_START[mote] + BOARDS[mote].flash_bytes
+        flash = FLASH[mote][-1]  # the main memory
         for address, data in elf.segments(image):
-            if not start <= address <= end - len(data):
+            if not flash.start <= address <= flash.stop - len(data):
                 raise CompileError(f"it places data at {address:#x}, outside a {mote}'s flash")
 
     def _object_names(self) -> list[str]:

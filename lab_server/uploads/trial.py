@@ -2,9 +2,10 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 
 from instruments.boards import BOARDS
@@ -14,7 +15,7 @@ from lab_server.build.confinement import CompileError
 from lab_server.build.images import Image, ImageTooLargeError, build_image
 from lab_server.build.toolchains import TOOLCHAINS
 from lab_server.catalogue import MODES, Algorithm
-from lab_server.catalogue.entries import Cipher, Variant
+from lab_server.catalogue.entries import Cipher, Variant, Vector
 from lab_server.errors import LabError
 from lab_server.measure import checks
 from lab_server.uploads.algorithm import Upload
@@ -51,10 +52,58 @@ _pool = ThreadPoolExecutor(len(BOARDS), "trial")
 class RejectedError(LabError):
     """The upload is at fault, and not the lab."""
 
-    def __init__(self, upload: Upload, mote: str, *paragraphs: str) -> None:
-        lines = "\n".join(paragraphs).replace(upload.folder, "").splitlines()
+
+@dataclass(frozen=True)
+class _Trial:
+    upload: Upload
+    mote: str
+    optimize: str
+
+    def run(self, vectors: Sequence[Vector]) -> int:
+        """Returns how many of them the budget had room for."""
+        image, entry = self._build(), self.upload.entry
+        with emulated(image) as emulator:
+            harness = emulator.harness
+            if isinstance(entry, Cipher):
+                with self._trying(entry.known_answer.label):
+                    if fault := _cipher_fault(harness, entry):
+                        raise self.rejection(fault)
+            for count, vector in enumerate(vectors, 1):
+                with self._trying(vector.label):
+                    if problem := checks.mismatch(harness, vector, forge=count <= FORGERIES):
+                        reason = f"{vector.label}: {problem}."
+                        raise self.rejection(reason, WRONG_ANSWER_HINT, _warnings(image))
+                if emulator.cycles > CYCLE_BUDGET:
+                    break
+            with self._trying("the packets that a run loops over"):  # it also probes the stack
+                harness.load(checks.typical_workload(image.algorithm), checks.SEED)
+        return count
+
+    def rejection(self, *paragraphs: str) -> RejectedError:
+        place = f"on a {self.mote}" + ", built for speed" * (self.optimize == "speed")
+        lines = "\n".join(paragraphs).replace(self.upload.folder, "").splitlines()
         shown = [_printable(line[:MAX_LINE_CHARACTERS]) for line in lines[:MAX_LINES]]
-        super().__init__("\n".join([f"on a {mote}, {shown[0]}", *shown[1:]]))
+        return RejectedError(f"{place}, " + "\n".join(shown))
+
+    def _build(self) -> Image:
+        entry = self.upload.entry
+        variant = entry.variant("", self.mote)
+        if isinstance(entry, Cipher):
+            algorithm = Algorithm(entry, variant, MODES["ecb"], CIPHER_TRIAL)
+        else:
+            algorithm = Algorithm(None, None, entry, variant)
+        try:
+            return build_image(algorithm, TOOLCHAINS[self.mote], self.optimize)
+        except CompileError as error:
+            raise self.rejection("it does not build:", _errors(str(error))) from error
+
+    @contextmanager
+    def _trying(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (ProgramError, BenchError, struct.error) as error:
+            reason = re.sub(r"^the firmware refused \w+: ", "", str(error))
+            raise self.rejection(f"{what}: {reason}.", CRASH_HINT) from error
 
 
 def try_upload(upload: Upload) -> dict[str, int]:
@@ -64,48 +113,16 @@ def try_upload(upload: Upload) -> dict[str, int]:
 
 
 def _try_on(upload: Upload, mote: str) -> int:
-    image = _build(upload, mote)
-
-    @contextmanager
-    def trying(what: str) -> Iterator[None]:
-        try:
-            yield
-        except (ProgramError, BenchError, struct.error) as error:
-            reason = re.sub(r"^the firmware refused \w+: ", "", str(error))
-            raise RejectedError(upload, mote, f"{what}: {reason}.", CRASH_HINT) from error
-
-    with emulated(image) as emulator:
-        if isinstance(upload.entry, Cipher):
-            with trying(upload.entry.known_answer.label):
-                if fault := _cipher_fault(emulator.harness, upload.entry):
-                    raise RejectedError(upload, mote, fault)
-        checked = 0
-        for vector in checks.spread(upload.entry.own_vectors):
-            with trying(vector.label):
-                if problem := checks.mismatch(emulator.harness, vector, forge=checked < FORGERIES):
-                    reason = f"{vector.label}: {problem}."
-                    raise RejectedError(upload, mote, reason, WRONG_ANSWER_HINT, _warnings(image))
-            checked += 1
-            if emulator.cycles > CYCLE_BUDGET:
-                break
-        with trying("the packets that a run loops over"):  # which also probes the stack
-            emulator.harness.load(checks.typical_workload(image.algorithm), checks.SEED)
-    return checked
-
-
-def _build(upload: Upload, mote: str) -> Image:
-    entry, variant = upload.entry, upload.entry.variant("", mote)
-    if isinstance(entry, Cipher):
-        algorithm = Algorithm(entry, variant, MODES["ecb"], CIPHER_TRIAL)
-    else:
-        algorithm = Algorithm(None, None, entry, variant)
+    vectors = checks.spread(upload.entry.own_vectors)
+    small = _Trial(upload, mote, "size")
     try:
-        return build_image(algorithm, TOOLCHAINS[mote], "size")
-    except CompileError as error:
-        raise RejectedError(upload, mote, "it does not build:", _errors(str(error))) from error
+        count = small.run(vectors)
     except ImageTooLargeError as error:
-        reason = str(error).replace(str(algorithm), "it")
-        raise RejectedError(upload, mote, f"{reason}.", TOO_LARGE_HINT) from error
+        raise small.rejection(f"{error}.", TOO_LARGE_HINT) from error
+    # A crash on a bench would look like a loose cable, so the other build is tried here too.
+    with suppress(ImageTooLargeError):  # a job skips it, and says why
+        _Trial(upload, mote, "speed").run(vectors[: checks.OWN_VECTORS])
+    return count
 
 
 def _cipher_fault(harness: Harness, cipher: Cipher) -> str | None:

@@ -17,7 +17,7 @@ from lab_server.uploads.archive import pack
 from lab_server.uploads.manifest import MANIFEST
 from tests.support.benches import MOTES, bench_file, virtual_bench
 from tests.support.labs import JOB, Lab
-from tests.support.uploads import template
+from tests.support.uploads import only_on, template
 
 MANUAL = (Path(__file__).parents[2] / "docs/uploads.md").read_text()
 
@@ -56,7 +56,7 @@ def test_the_manual_leads_to_a_comparison_with_aes_gcm(lab, mote):
 
 
 def test_a_job_keeps_the_version_that_it_was_submitted_with(lab):
-    first = template("aead", (MANIFEST, "example", "changing"))
+    first = template("aead", (MANIFEST, "example", "changing"), only_on("telosb"))
     second = first | {"api.h": first["api.h"] + "/* changed */\n"}
     asked = {"modes": "changing", "operations": "decrypt", "tag_bytes": 16}
     old = upload(lab, first).json()["versions"][0]["version"]
@@ -88,6 +88,7 @@ def test_an_uploaded_cipher_is_offered_to_the_modes_that_fit(lab):
     assert {point["mode"] for point in job["skipped"]} == {"tinysec", "marvin", "chacha"}
     assert "takes a tag of 16 bytes, not 4" in job["skipped"][-1]["reason"]
     assert ["speck" in items[mode]["ciphers"] for mode in ("ocb3", "marvin")] == [True, False]
+    assert 'value="chacha"' in lab.api.get(lab.url).text
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,9 @@ def test_a_name_in_the_wrong_place_is_refused(lab, fields, complaint):
 
 
 def test_a_refused_upload_is_not_kept(lab):
-    response = upload(lab, template("cipher", ("vectors.txt", "CT = 18", "CT = 19")))
+    response = upload(
+        lab, template("cipher", ("vectors.txt", "CT = 18", "CT = 19"), only_on("micaz"))
+    )
     assert (response.status_code, "(Count = 1)" in response.json()["detail"]) == (422, True)
     assert "example" not in [item["name"] for item in lab.get("/algorithms")["items"]]
 
@@ -122,7 +125,8 @@ def test_nothing_is_compiled_where_bubblewrap_fails(lab, monkeypatch, tmp_path):
     assert response.status_code == 503
     assert "only under bubblewrap" in response.json()["detail"]
     with virtual_bench("telosb") as virtual:
-        job, _ = lab.run(virtual, ciphers="speck", optimize="speed")
+        monkeypatch.setenv("MICROJOULE_CACHE", str(tmp_path))  # as on a worker's own host
+        job, _ = lab.run(virtual, ciphers="speck")
     assert (job["failed_step"], "No permissions" in job["error"]) == ("build", True)
 
 

@@ -12,5 +12,9 @@ def template(kind, *edits):
     return texts
 
 
+def only_on(mote):
+    return "algorithm.toml", "title", f"sources.{mote} = '*'\ntitle"
+
+
 def encoded(texts):
     return {name: text.encode() for name, text in texts.items()}

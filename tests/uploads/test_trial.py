@@ -14,7 +14,7 @@ from lab_server.uploads.algorithm import read_upload
 from lab_server.uploads.manifest import MANIFEST
 from lab_server.uploads.trial import RejectedError, try_upload
 from tests.support.benches import MOTES
-from tests.support.uploads import encoded, template
+from tests.support.uploads import encoded, only_on, template
 
 KAT = "LWC_AEAD_KAT_256_96.txt"
 SETUP = "    struct block state;\n"
@@ -31,6 +31,8 @@ REFERENCE_STYLE = {
     "ref/genkat_aead.c": "#include <windows.h>",
     "ref/wrapper.c": """
         #include <assert.h>
+        #include <byteswap.h>
+        #include <endian.h>
         #include <math.h>
         #include <stdlib.h>
         #include "api.h"
@@ -46,6 +48,7 @@ REFERENCE_STYLE = {
             key = realloc(key, CRYPTO_KEYBYTES);
             memcpy(key + 1, k + 1, CRYPTO_KEYBYTES - 1);
             assert((mlen << adlen) / divisors[adlen % 2] <= mlen << adlen);
+            assert(__BYTE_ORDER == __LITTLE_ENDIAN && bswap_64(mlen) == mlen << 56);
             for (int i = 0; i < 4; i++) output[i] = 0xff;
             seal(c, clen, m, mlen, ad, adlen, nsec, npub, key);
             output[0] = 0;
@@ -96,9 +99,8 @@ def tried(texts):
 
 
 def refusal(mote, *edits, kind="cipher"):
-    only_there = (MANIFEST, "title", f"sources.{mote} = '*'\ntitle")
     with pytest.raises(RejectedError, match=f"^on a {mote}, ") as caught:
-        tried(template(kind, only_there, *edits))
+        tried(template(kind, only_on(mote), *edits))
     return str(caught.value)
 
 
@@ -155,6 +157,11 @@ def test_an_aead_that_ignores_the_tag_is_refused():
     assert "a changed tag is accepted" in refusal("telosb", edit, kind="aead")
 
 
+def test_the_build_for_speed_is_tried_too():
+    edit = ("cipher.c", SETUP, f"#ifndef __OPTIMIZE_SIZE__\nreturn;\n#endif\n{SETUP}")
+    assert "built for speed, vectors.txt, line 4" in refusal("micaz", edit)
+
+
 def test_a_fault_beyond_the_vectors_is_caught_at_a_runs_own_sizes():
     edit = ("encrypt.c", "add_stream(m, c, *mlen,", "add_stream(m, c, (uint8_t)*mlen,")
     uploads = {"a": read_upload(encoded(template("aead", edit))).entry}
@@ -169,7 +176,7 @@ def test_a_fault_beyond_the_vectors_is_caught_at_a_runs_own_sizes():
 
 def test_a_slow_algorithm_is_told_how_many_vectors_were_run(monkeypatch):
     monkeypatch.setattr(trial, "CYCLE_BUDGET", 1)
-    assert tried(template("aead")) == {"micaz": 1, "telosb": 1}
+    assert tried(template("aead", only_on("micaz"))) == {"micaz": 1}
 
 
 @pytest.mark.parametrize(

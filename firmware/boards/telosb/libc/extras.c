@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((weak)) size_t strlen(const char *text)
+__attribute__((weak, no_builtin)) size_t strlen(const char *text)
 {
     size_t size = 0;
     while (text[size]) {
