@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from lab_server.cli import app
 from lab_server.errors import LabError
-from lab_server.launch import cluster
+from lab_server.launch import postgres_programs
 from lab_server.launch.requirements import require_virtual_lab
 
 SETUP = (Path(__file__).parents[2] / "scripts/setup").read_text()
@@ -17,7 +17,7 @@ SETUP = (Path(__file__).parents[2] / "scripts/setup").read_text()
 
 def test_the_demo_on_a_bare_system_names_every_package_before_it_starts(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(cluster, "INSTALLED", ())
+    monkeypatch.setattr(postgres_programs, "INSTALLED", ())
     with pytest.raises(LabError, match="not installed: PostgreSQL, setpriv") as refusal:
         CliRunner().invoke(app, ["demo", "--data", str(tmp_path / "data")], catch_exceptions=False)
     named = str(refusal.value).partition("apt-get install --no-install-recommends ")[2].split()
