@@ -71,13 +71,15 @@ def list_comparisons(
     )
     matched = _matched_columns(a, b)
     a_points, b_points = _by_point(a, matched), _by_point(b, matched)
-    return Page(
-        items=[
-            _comparison(dict(zip(matched, key, strict=True)), a_points[key], b_points[key])
-            for key in a_points
-            if key in b_points
-        ]
-    )
+    items = []
+    for key in a_points | b_points:
+        point = dict(zip(matched, key, strict=True))
+        # A mode that takes no cipher meets its rival over each of the rival's ciphers.
+        bare = tuple(None if name == "cipher" else value for name, value in point.items())
+        a_side, b_side = (points.get(key) or points.get(bare) for points in (a_points, b_points))
+        if a_side and b_side:
+            items.append(_comparison(point, a_side, b_side))
+    return Page(items=items)
 
 
 def _side_columns(asked: ComparisonQuery) -> list[str]:
@@ -107,6 +109,8 @@ def _by_point(side: Side, columns: Sequence[str]) -> dict[tuple[Any, ...], Side]
 def _matched_columns(a: Side, b: Side) -> list[str]:
     """A column is left out when the sides differ in it and neither sweeps it."""
     columns = [*ALWAYS_MATCHED, *MATCHED_UNLESS_THEY_SET_THE_SIDES_APART]
+    if any(run.operation == "instruction" for run, _ in a):
+        columns.append("mode_variant")  # from flash, or from RAM
     for name in MATCHED_UNLESS_THEY_SET_THE_SIDES_APART:
         rest = [column for column in columns if column != name]
         differ = _by_point(a, [name]).keys() != _by_point(b, [name]).keys()

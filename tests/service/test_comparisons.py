@@ -7,7 +7,8 @@ from tests.support.labs import Lab
 
 @pytest.fixture(scope="module")
 def lab(new_database):
-    """Jobs 1 and 2 are the same on one mote, and job 3 is the same on another."""
+    """Jobs 1 and 2 are the same on one mote, and job 3 is the same on another. Job 4 is
+    of other modes."""
     with (
         Lab.serving(new_database()) as lab,
         virtual_bench("telosb", Flaws.within_specification(5)) as virtual,
@@ -15,6 +16,7 @@ def lab(new_database):
         for mote_id in ("one", "one", "two"):
             file = bench_file(virtual, mote={"id": mote_id})
             lab.runs(virtual, file, modes=["eax", "gcm"], message_bytes=[1, 29])
+        lab.runs(virtual, ciphers=["aes128", "rc6"], modes=["ccm", "ascon-aead128"])
         yield lab
 
 
@@ -28,6 +30,12 @@ def test_two_algorithms_point_by_point(lab):
         assert item["low"] < item["ratio"] == pytest.approx(b["energy_uj"] / a["energy_uj"])
         assert item["high"] / item["ratio"] - 1 < a["energy_u95_uj"] / a["energy_uj"]
         assert (item["point"]["source"], "one specimen" in item["scope"]) == ("simulated", True)
+
+
+def test_a_mode_with_no_cipher_meets_its_rival_over_each_cipher(lab):
+    for modes in (["ccm", "ascon-aead128"], ["ascon-aead128", "ccm"]):
+        items = lab.get("/comparisons", mode=modes)["items"]
+        assert [item["point"]["cipher"] for item in items] == ["aes128", "rc6"]
 
 
 def test_a_job_does_not_differ_from_its_repeat(lab):
