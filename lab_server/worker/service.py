@@ -27,7 +27,8 @@ def work(file: BenchFile, database_url: str, on_ready: Callable[[Bench], None]) 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: bell.stop())
     engine = connect(database_url)
-    was_ready, trouble, needs_room = False, None, False
+    was_ready = needs_room = False
+    trouble: type | None = None
 
     with claim_wires(file):
         while not bell.stopping.is_set():
@@ -50,8 +51,9 @@ def work(file: BenchFile, database_url: str, on_ready: Callable[[Bench], None]) 
                     raise
                 cause = getattr(error, "orig", error)
                 needs_room |= isinstance(cause, psycopg.errors.DiskFull)
-                if trouble != (trouble := str(cause).partition("\n")[0]):
-                    logger.warning("%s is out of the lab for now: %s", file.name, trouble)
+                if type(cause) is not trouble:  # not once a second, perhaps to a full disk
+                    trouble, why = type(cause), str(cause).partition("\n")[0]
+                    logger.warning("%s is out of the lab for now: %s", file.name, why)
                 engine.dispose()
                 bell.wait(RETRY_S)
 
