@@ -2,7 +2,7 @@
 
 import codecs
 import itertools
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Response
@@ -82,13 +82,13 @@ def export_csv(engine: Database, asked: Annotated[CsvQuery, Query()]) -> Respons
         if given := getattr(asked, name):
             raise RefusalError(name, given, "applies only with form=wide")
 
-    def copied() -> Iterator[bytes]:
+    def copied() -> Generator[bytes, None, None]:
         with engine.connect() as connection:
             yield from runs_csv(connection, asked, decimal_comma=asked.decimal_comma)
 
     # The first lines come before the status does, so that a database that is down gives a 503.
     lines = copied()
-    return attachment("runs.csv", itertools.chain([mark + next(lines)], lines))
+    return attachment("runs.csv", itertools.chain([mark + next(lines)], lines), lines.close)
 
 
 @router.get("/runs.tex", **file_route("tex"))

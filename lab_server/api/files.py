@@ -1,10 +1,12 @@
 """Answers that are files to save."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 MEDIA_TYPES = {
     "csv": "text/csv",
@@ -21,13 +23,31 @@ def file_route(suffix: str) -> dict[str, Any]:
     return {"response_class": Response, "responses": {200: {"content": {MEDIA_TYPES[suffix]: {}}}}}
 
 
-def attachment(name: str, content: str | bytes | Iterator[bytes]) -> Response:
+class _ClosingResponse(StreamingResponse):
+    """Starlette leaves its source to the garbage collector if the client goes away. For a COPY
+    that can deadlock, since the connection may be finalised before the cursor that locks it."""
+
+    close: Callable[[], None] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            if self.close:
+                await run_in_threadpool(self.close)
+
+
+def attachment(
+    name: str, content: str | bytes | Iterator[bytes], close: Callable[[], None] | None = None
+) -> Response:
     """The name is ours, never a user's."""
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     media_type = MEDIA_TYPES[name.rpartition(".")[2]]
     if isinstance(content, str | bytes):
         return Response(content, headers=headers, media_type=media_type)
-    return StreamingResponse(content, headers=headers, media_type=media_type)
+    response = _ClosingResponse(content, headers=headers, media_type=media_type)
+    response.close = close
+    return response
 
 
 def chunks(file: IO[bytes]) -> Iterator[bytes]:

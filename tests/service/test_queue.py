@@ -1,5 +1,6 @@
 """Sharing jobs out among benches, with this test in the workers' place."""
 
+import gc
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -181,3 +182,20 @@ def test_a_crowd_does_not_starve_itself_of_connections(lab):
         eventually(lambda: blocker.execute(waiting.text).fetchone() == (40,))
         blocker.rollback()
         assert list(answers) == [200] * 95
+
+
+def test_a_download_that_is_given_up_returns_its_connection(lab, monkeypatch):
+    def endless(connection, *_, **__):
+        started.set()
+        while True:
+            yield bytes(1 << 16)
+
+    started = threading.Event()
+    monkeypatch.setattr("lab_server.api.exports.runs_csv", endless)
+    gc.disable()  # the collector would return it too, but can deadlock in doing so
+    try:
+        with lab.api.stream("GET", "/runs.csv"):
+            assert started.wait(30)
+        eventually(lambda: lab.engine.pool.checkedout() == 0, 10)
+    finally:
+        gc.enable()
