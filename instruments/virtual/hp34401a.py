@@ -70,7 +70,7 @@ class HP34401A(Instrument):
     def before_command(self, header: str) -> None:
         """Commands wait until the burst has ended."""
         while len(self.readings) < self._wanted:
-            self.circuit.advance(self.nplc / self._mains_hz / 8)
+            self.circuit.advance(min(self.nplc, 1) / self._mains_hz / 8)
         self._wanted = 0
 
     def device_clear(self) -> None:

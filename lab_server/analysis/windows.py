@@ -108,6 +108,9 @@ def _windows_at(levels: Levels) -> Windows:
 
     integrated = _with_margins(raised, levels)
     idle = _between(integrated, size)
+    # The first and last readings may straddle the edge of work that the recording just missed.
+    idle.start[0] += idle.lengths[0] > 1
+    idle.stop[-1] -= idle.lengths[-1] > 1
     reach = np.maximum(raised.lengths, IDLE_READINGS)
     before = Stretches(np.maximum(idle.start[:-1], integrated.start - reach), integrated.start)
     after = Stretches(integrated.stop, np.minimum(idle.stop[1:], integrated.stop + reach))

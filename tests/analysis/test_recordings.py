@@ -108,6 +108,11 @@ def test_readings_at_random_times_have_no_gaps():
     assert analysis.energy_uj == pytest.approx(VOLTS * 6400, rel=0.005)
 
 
+def test_a_first_or_last_reading_that_straddles_an_edge_is_not_idle():
+    analysis = analysed(np.r_[4e-3, pattern((1, 20), (9, 80), repeats=1), 4e-3])
+    assert analysis.energy_uj == pytest.approx(VOLTS * 640, rel=0.001)
+
+
 def test_unlike_windows_are_named():
     assert "uneven_windows" in analysed(pattern((1, 300), (9, 200), (1, 300), (9, 600))).notes
 

@@ -80,17 +80,12 @@ def test_a_person_moves_a_mote_that_makes_no_mark(lab, tmp_path):
     assert runs[1]["energy_uj"] == pytest.approx(0.64 * runs[0]["energy_uj"], rel=0.005)
 
 
-@pytest.mark.parametrize(
-    ("mote", "body", "named"),
-    [("micaz", "SPCR = _BV(SPE)", "SPI (the radio)"), ("telosb", "WORD_AT(0x1a0) = 16", "the ADC")],
-)
-def test_the_virtual_bench_says_what_it_does_not_model(lab, tmp_path, mote, body, named):
-    image = upload(lab, mote, body, tmp_path)
-    with virtual_bench(mote) as virtual:
+def test_the_virtual_bench_says_what_it_does_not_model(lab, tmp_path):
+    image = upload(lab, "micaz", "SPCR = _BV(SPE)", tmp_path)
+    with virtual_bench("micaz") as virtual:
         job, runs = record(lab, virtual, image, record_s=2)
     assert (job["status"], runs) == ("failed", [])
-    assert f"Virtual mote used {named}" in job["error"]
-    assert "not modelled" in job["error"]
+    assert "Virtual mote used SPI (the radio) at 0x002d in a way that is not" in job["error"]
 
 
 def test_an_image_is_added_once_and_runs_only_on_its_own_mote(lab, tmp_path):

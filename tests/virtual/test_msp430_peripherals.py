@@ -63,7 +63,7 @@ def test_the_watchdog_resets_a_program_that_does_not_hold_it(program):
 @pytest.mark.parametrize(
     ("body", "complaint"),
     [
-        ("WORD_AT(0x1a0) = 1", "0x01a0 in a way that is not modelled"),
+        ("WORD_AT(0x1a0) = 1", "the ADC at 0x01a0 in a way that is not modelled"),
         ("put(BYTE_AT(0x3a00))", "0x3a00 in a way that is not modelled"),
         ("WORD_AT(0x5000) = 1", "wrote to flash"),
         ('__asm__(".word 0x0000")', "illegal instruction"),
