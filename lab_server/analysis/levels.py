@@ -81,8 +81,12 @@ def _steps(values: Readings, width: int) -> Iterator[Levels]:
         if found:
             least = max(least, MIN_SHARE_OF_HIGHER * (float(np.mean(ordered[split:])) - idle))
         if height > least and _persists(values > idle + height / 2):
-            unmistakable = not found and height > UNMISTAKABLE * scatter
-            if unmistakable or _is_abrupt(values, idle, height, float(upper[-1])):
+            level = (values, idle, height, float(upper[-1]))
+            if found:
+                is_step = _is_abrupt(*level) and _is_reached_from_idle(*level)
+            else:
+                is_step = height > UNMISTAKABLE * scatter or _is_abrupt(*level)
+            if is_step:
                 found.append((idle, height / 2, max(3 * spread, height / 1000)))
         end = split
     del ordered
@@ -120,3 +124,10 @@ def _is_abrupt(values: Readings, idle: float, height: float, top: float) -> bool
     between = (values > idle + height / 3) & (values < idle + 2 * height / 3)
     raised = (values > idle + height / 2) & (values <= top)
     return _pairs(between) < MAX_LINGERING * _pairs(raised)
+
+
+def _is_reached_from_idle(values: Readings, idle: float, height: float, top: float) -> bool:
+    """If only higher work ever lies between the two, it is idle that has drifted meanwhile."""
+    levels = (values > idle + height / 2).astype(np.int8) + (values > top)
+    held = levels[1:][levels[1:] == levels[:-1]]
+    return bool(np.any(held[1:] + held[:-1] == 1))

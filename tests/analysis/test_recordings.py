@@ -113,6 +113,12 @@ def test_a_first_or_last_reading_that_straddles_an_edge_is_not_idle():
     assert analysis.energy_uj == pytest.approx(VOLTS * 640, rel=0.001)
 
 
+def test_idle_that_moved_during_the_work_is_still_idle():
+    idles_ma = (1, 1, 1.9, 1.9, 1, 1)
+    currents_a = pattern(*[each for ma in idles_ma for each in ((ma, 25), (9, 100))], repeats=1)
+    assert len(analysed(currents_a).windows) == len(idles_ma)
+
+
 def test_unlike_windows_are_named():
     assert "uneven_windows" in analysed(pattern((1, 300), (9, 200), (1, 300), (9, 600))).notes
 
