@@ -154,7 +154,8 @@ def _keysight(table: Table, names: list[str], lines: list[str]) -> Table | None:
         return None
     table = replace(table, format="Keysight")
     for line in lines[: table.first_line]:
-        values = list(filter(is_value, split(line, table.delimiter)))
-        if len(values) == 1 and words_of(line.replace(values[0], "")) == ["sample", "interval"]:
+        cells = split(line, table.delimiter)
+        values = list(filter(is_value, cells))
+        if values and ["sample", "interval"] in map(words_of, cells):
             return _with_interval(table, values[0])
     return table
