@@ -1,43 +1,14 @@
-"""Running files of known answers on an emulated mote."""
+"""Checking files of known answers."""
 
-import os
 import sys
-import tempfile
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from instruments.bench import Bench, open_bench
-from instruments.bench_file import load_bench_file
 from instruments.errors import BenchError
-from lab_server.build.images import Image, ImageTooLargeError, build_image
-from lab_server.build.toolchains import OPTIMIZE_FLAGS, TOOLCHAINS
-from lab_server.catalogue import Algorithm
-from lab_server.catalogue.entries import Vector
-from lab_server.catalogue.vector_files import VectorFile, load_vector_file
 from lab_server.cli.benches import MoteOption
 from lab_server.errors import LabError
-from lab_server.launch.children import virtual_bench
-from lab_server.measure.checks import mismatch
-
-MAX_BENCHES = 8
-Verdict = Literal["ok", "skip", "FAIL"]
-
-
-@dataclass(frozen=True)
-class _Trial:
-    file: VectorFile
-    algorithm: Algorithm
-    optimize: str
-
-    def __str__(self) -> str:
-        return f"{self.file.path.name}: {self.algorithm}, for {self.optimize}"
 
 
 def check(
@@ -45,73 +16,17 @@ def check(
     mote: MoteOption,
 ) -> None:
     """Run vectors in both directions on an emulated mote, in every variant and optimisation."""
-    loaded = list(_readable(files))
-    trials = [
-        _Trial(file, algorithm, optimize)
-        for file in loaded
-        for algorithm in file.algorithms(mote)
-        for optimize in OPTIMIZE_FLAGS
-    ]
+    from lab_server.catalogue.vector_files import load_vector_file
+    from lab_server.launch.vector_trials import try_vectors
+
+    loaded = []
+    for path in files:
+        try:
+            loaded.append(load_vector_file(path))
+        except (LabError, BenchError) as error:
+            print(f"FAIL {error}", file=sys.stderr)
     failed = len(loaded) < len(files)
-    for verdict, text in _outcomes(trials, mote) if trials else ():
+    for verdict, text in try_vectors(loaded, mote):
         print(f"{verdict:4} {text}", flush=True)
         failed |= verdict == "FAIL"
     raise typer.Exit(1 if failed else 0)
-
-
-def _readable(paths: list[Path]) -> Iterator[VectorFile]:
-    for path in paths:
-        try:
-            yield load_vector_file(path)
-        except (LabError, BenchError) as error:
-            print(f"FAIL {error}", file=sys.stderr)
-
-
-def _outcomes(trials: list[_Trial], mote: str) -> Iterator[tuple[Verdict, str]]:
-    """In order, from several benches at once, since flashing one is mostly waiting."""
-    count = min(len(trials), 2 * len(os.sched_getaffinity(0)), MAX_BENCHES)
-    with _benches(mote, count) as idle:
-        pool = ThreadPoolExecutor(count)
-        try:
-            yield from pool.map(lambda trial: _outcome(trial, mote, idle), trials)
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _benches(mote: str, count: int) -> Iterator[SimpleQueue[Bench]]:
-    idle: SimpleQueue[Bench] = SimpleQueue()
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        paths = [Path(scratch) / f"bench-{number}.toml" for number in range(count)]
-        for path in paths:
-            stack.enter_context(virtual_bench(mote, path.stem, path))
-        for path in paths:
-            idle.put(stack.enter_context(open_bench(load_bench_file(path))))
-        yield idle
-
-
-def _outcome(trial: _Trial, mote: str, idle: SimpleQueue[Bench]) -> tuple[Verdict, str]:
-    bench = idle.get()
-    try:
-        image = build_image(trial.algorithm, TOOLCHAINS[mote], trial.optimize)
-        problems = list(_problems(bench, image, trial.file.vectors))
-    except ImageTooLargeError as error:
-        return "skip", f"{trial}: {error}"
-    except (LabError, BenchError) as error:
-        problems = [str(error)]
-    finally:
-        idle.put(bench)
-    lines = [f"{trial}, {len(trial.file.vectors)} vectors", *problems]
-    return "FAIL" if problems else "ok", "\n     ".join(lines)
-
-
-def _problems(bench: Bench, image: Image, vectors: list[Vector]) -> Iterator[str]:
-    bench.flash(image.intel_hex)
-    harness = bench.greet(image.identity)
-    for number, vector in enumerate(vectors, 1):
-        try:
-            if problem := mismatch(harness, vector):
-                yield f"vector {number}: {problem}"
-        except BenchError as error:
-            yield f"vector {number}: {error}"
-            return

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from instruments.bench_file import load_bench_file
-from instruments.claims import claim_wires
 from lab_server.errors import LabError
 
 
@@ -34,6 +33,7 @@ def doctor(
 ) -> None:
     """Check a bench step by step. It overwrites the mote's firmware; stop the worker first."""
     from instruments.bench import open_bench
+    from instruments.claims import claim_wires
     from lab_server.doctor import calibration, examination
 
     file, terminal = load_bench_file(bench), Terminal()

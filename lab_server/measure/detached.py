@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from instruments.bench import Acquired, Bench
+from instruments.bench import Acquired
 from instruments.boards import MIN_FLASH_WRITE_V
 from instruments.errors import BenchError, GlitchError
-from instruments.handover import MARK_S, Handover, Operator
+from instruments.handover import MARK_S, Handover
 from instruments.mote import plan
 from instruments.mote.harness import Harness
-from lab_server.build.images import Image
 from lab_server.measure import checks
 from lab_server.measure.failures import step
 from lab_server.measure.runs import Measurement, summarise
 from lab_server.measure.tasks import (
     CLOCK_TOLERANCE,
     TRIAL_MARGIN,
-    Experience,
     Rehearsal,
     Task,
     check_clock,
@@ -30,6 +29,7 @@ from lab_server.measure.windows import (
     locate_step,
     schedule,
 )
+from lab_server.measure.wiring import Wiring
 
 SLACK_S = 0.15
 """How far from its forecast a window may come."""
@@ -46,24 +46,12 @@ class _Item:
     bursts: list[Acquired] = field(default_factory=list)
 
 
-class Detached:
-    def __init__(
-        self,
-        bench: Bench,
-        image: Image,
-        host: Harness | None,
-        experience: Experience,
-        operator: Operator,
-    ) -> None:
-        self._bench = bench
-        self._image = image
-        self._host = host
-        self._experience = experience
-        self._operator = operator
-        self._handover = Handover(bench, operator)
+class Detached(Wiring):
+    @cached_property
+    def _handover(self) -> Handover:
+        return Handover(self._bench, self._operator)
 
     def measure(self, tasks: list[Task]) -> Iterator[Measurement]:
-        """One for each task, in order."""
         with step("flash"):
             self._mote = self._handover.to_usb(self._flash_and_greet)
         with step("check"):

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 
-from instruments.bench import Bench
-from instruments.handover import Operator
 from instruments.meters import OverloadError
-from instruments.mote.harness import Harness
 from instruments.mote.protocol import Timing
-from lab_server.build.images import Image
 from lab_server.measure import checks
 from lab_server.measure.failures import step
 from lab_server.measure.runs import Measurement, summarise
 from lab_server.measure.tasks import (
     CLOCK_TOLERANCE,
     TRIAL_MARGIN,
-    Experience,
     Rehearsal,
     Task,
     rehearse,
@@ -26,6 +21,7 @@ from lab_server.measure.windows import (
     check_drift,
     schedule,
 )
+from lab_server.measure.wiring import Wiring
 
 START_LATENCY_S = 0.1
 """From the mote's falling asleep to the meter's first reading."""
@@ -34,24 +30,10 @@ SETTLED = 0.001
 SETTLING_TRIES = 10
 
 
-class Tethered:
-    def __init__(
-        self,
-        bench: Bench,
-        image: Image,
-        host: Harness | None,
-        experience: Experience,
-        operator: Operator,
-    ) -> None:
-        self._bench = bench
-        self._image = image
-        self._host = host
-        self._experience = experience
-        self._operator = operator
-        self._settled = False
+class Tethered(Wiring):
+    _settled = False
 
     def measure(self, tasks: list[Task]) -> Iterator[Measurement]:
-        """One for each task, in order."""
         with step("flash"):
             self._bench.flash(self._image.intel_hex)
         self._greet()

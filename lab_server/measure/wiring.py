@@ -1,0 +1,27 @@
+"""What the two wirings have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from instruments.bench import Bench
+from instruments.handover import Operator
+from instruments.mote.harness import Harness
+from lab_server.build.images import Image
+from lab_server.measure.runs import Measurement
+from lab_server.measure.tasks import Experience, Task
+
+
+@dataclass
+class Wiring(ABC):
+    """One attempt at an image's tasks, from a cold mote."""
+
+    _bench: Bench
+    _image: Image
+    _host: Harness | None
+    _experience: Experience
+    _operator: Operator
+
+    @abstractmethod
+    def measure(self, tasks: list[Task]) -> Iterator[Measurement]:
+        """One for each task, in order."""
