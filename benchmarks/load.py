@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import itertools
-import os
 import random
 import re
 import sys
@@ -48,22 +47,23 @@ class Readers:
         """Returns how long each request took."""
         latencies_s: list[float] = []
         async with AsyncExitStack() as stack:
-            work = []
+            apis = []
             for _ in range(self._clients):
                 # There is no TLS here, and loading certificates takes longer than a request.
                 api = httpx.AsyncClient(
                     base_url=self._api.base_url, timeout=60, verify=False, limits=LIMITS
                 )
-                await stack.enter_async_context(api)
-                work += [self._ask(api, thinking_s, latencies_s), self._follow(api)]
+                apis.append(await stack.enter_async_context(api))
             self._reading = True
-            tasks = [asyncio.create_task(each) for each in work]
+            asking = [asyncio.create_task(self._ask(api, thinking_s, latencies_s)) for api in apis]
+            following = [asyncio.create_task(self._follow(api)) for api in apis]
             await until
-            self._reading = False  # httpx may swallow a cancellation
-            for task in tasks:
+            self._reading = False
+            await asyncio.wait(asking)  # a request that hangs has to count
+            for task in following:
                 task.cancel()
-            for ended in await asyncio.gather(*tasks, return_exceptions=True):
-                if not isinstance(ended, asyncio.CancelledError):
+            for ended in await asyncio.gather(*asking, *following, return_exceptions=True):
+                if isinstance(ended, Exception):
                     self.answers[repr(ended)] += 1
         return latencies_s
 
@@ -71,7 +71,6 @@ class Readers:
         self, api: httpx.AsyncClient, thinking_s: float, latencies_s: list[float]
     ) -> None:
         while self._reading:
-            await asyncio.sleep(self._chance.uniform(0, 2 * thinking_s))
             job = self._chance.choice(self._job_ids)
             paths = (
                 "/jobs?limit=50",
@@ -83,6 +82,7 @@ class Readers:
             asked_s = time.monotonic()
             self.answers[(await api.get(self._chance.choice(paths))).status_code] += 1
             latencies_s.append(time.monotonic() - asked_s)
+            await asyncio.sleep(self._chance.uniform(0, 2 * thinking_s))
 
     async def _follow(self, api: httpx.AsyncClient) -> None:
         while self._reading:
@@ -90,6 +90,8 @@ class Readers:
             async with api.stream("GET", f"/jobs/{job}/events") as stream:
                 self.answers[stream.status_code] += 1
                 async for line in stream.aiter_lines():
+                    if not self._reading:  # httpx may swallow a cancellation
+                        return
                     self.events += line.startswith("data:")
             await asyncio.sleep(THINKING_S)
 
@@ -99,8 +101,8 @@ def resident_mib(pid: int) -> float:
 
 
 def cpu_s(pids: Iterable[int]) -> float:
-    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split() for pid in pids)
-    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+    threads = (path for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
+    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
 
 
 def seconds_between(earlier: str, later: str) -> float:
