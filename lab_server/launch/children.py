@@ -24,6 +24,7 @@ def child(
     command: Sequence[str],
     stop: signal.Signals = signal.SIGTERM,
     privileges: Sequence[str] = (),
+    orphaned: signal.Signals = signal.SIGTERM,
     **options: Any,
 ) -> Iterator["subprocess.Popen[str]"]:
     """Call it from the main thread: the kernel signals the child when the starting thread ends.
@@ -32,7 +33,7 @@ def child(
     in. A worker needs the database and the bench to the last.
     """
     with subprocess.Popen(
-        [*setpriv(*privileges, "--pdeathsig", stop.name.removeprefix("SIG")), *command],
+        [*setpriv(*privileges, "--pdeathsig", orphaned.name.removeprefix("SIG")), *command],
         stdin=subprocess.DEVNULL,
         start_new_session=True,
         text=True,

@@ -9,7 +9,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 from urllib.parse import quote
@@ -25,6 +26,7 @@ MAX_SOCKET_FOLDER_BYTES = 85
 """A socket's whole path has to fit in 107."""
 START_TIMEOUT_S = 120
 PREDECESSOR_TIMEOUT_S = 30
+STOPPING_S = 15
 SOCKET_FOLDER_LINE = 4
 """Of postmaster.pid, counting from 0."""
 
@@ -81,7 +83,11 @@ def supervised_cluster(data: Path) -> Iterator[tuple[str, Supervised]]:
         if len(bytes(cluster)) > MAX_SOCKET_FOLDER_BYTES or not set(str(cluster)).isdisjoint(',"'):
             sockets = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
             _hand_over(sockets)
-        server = Supervised("PostgreSQL", lambda: _server(binaries, cluster, sockets, log))
+        server = Supervised(
+            "PostgreSQL",
+            lambda: _server(binaries, cluster, sockets, log),
+            check=partial(_end_if_stuck, cluster),
+        )
         yield _url(sockets), stack.enter_context(server)
 
 
@@ -95,15 +101,32 @@ def _server(
         # After a kill, the last server's processes take a moment to go, and bar the way till then.
         has_predecessor = (cluster / "postmaster.pid").exists()
         with child(
-            command, signal.SIGINT, _privileges(), stderr=log, env=_environment(), cwd="/"
+            command,
+            signal.SIGINT,
+            _privileges(),
+            signal.SIGQUIT,
+            stderr=log,
+            env=_environment(),
+            cwd="/",
         ) as server:
-            if _comes_up(server, _url(sockets)):
+            if _comes_up(cluster, server, _url(sockets)):
                 yield server
                 return
         if not has_predecessor or time.monotonic() > deadline_s:
             last_lines = Path(log.name).read_text(errors="replace").splitlines()[-5:]
             raise LabError("\n".join([f"PostgreSQL did not start. {log.name} ends:", *last_lines]))
         time.sleep(0.2)
+
+
+def _end_if_stuck(cluster: Path, server: "subprocess.Popen[str]") -> None:
+    """Asked to stop while it recovers from a crash, PostgreSQL 15 can wait for ever. SIGQUIT always
+    ends it, and loses nothing that was committed. That is also why an orphaned server gets it."""
+    file = cluster / "postmaster.pid"
+    with suppress(OSError):
+        words = file.read_text().split()  # it may still be a predecessor's
+        is_stopping = words[:1] + words[-1:] == [str(server.pid), "stopping"]
+        if is_stopping and time.time() - file.stat().st_mtime > STOPPING_S:
+            server.send_signal(signal.SIGQUIT)
 
 
 def _url(sockets: Path | str) -> str:
@@ -127,11 +150,12 @@ def _answers(url: str) -> bool:
     return True
 
 
-def _comes_up(server: "subprocess.Popen[str]", url: str) -> bool:
+def _comes_up(cluster: Path, server: "subprocess.Popen[str]", url: str) -> bool:
     deadline_s = time.monotonic() + START_TIMEOUT_S
     while server.poll() is None and time.monotonic() < deadline_s:
         if _answers(url):
             return True
+        _end_if_stuck(cluster, server)
         time.sleep(0.05)
     return False
 

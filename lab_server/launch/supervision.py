@@ -23,11 +23,14 @@ class Supervised:
         what: str,
         start: Callable[[], AbstractContextManager["subprocess.Popen[str]"]],
         follows: "Supervised | None" = None,
+        check: Callable[["subprocess.Popen[str]"], None] = lambda _: None,
     ) -> None:
-        """It is also started again after the child that it `follows` has been."""
+        """It is also started again after the child that it `follows` has been. `check` may end one
+        that lives and is of no use."""
         self.what = what
         self._start = start
         self._follows = follows
+        self._check = check
         self._stack = ExitStack()
         self._pause_s = 0.0
         self._due_s: float | None = None
@@ -43,6 +46,7 @@ class Supervised:
 
     def revive(self) -> None:
         """Call it often, and from the main thread, with which children die."""
+        self._check(self.process)
         if self._follows and self._follows.process is not self._followed:
             self._due_s = 0.0
         elif self._due_s is None and self.process.poll() is not None:

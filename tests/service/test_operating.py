@@ -1,6 +1,7 @@
 """Backups, the energy gate, and keeping children alive."""
 
 import json
+import signal
 from contextlib import closing
 
 import pytest
@@ -13,7 +14,7 @@ from lab_server.cli import jobs as job_commands
 from lab_server.errors import LabError
 from lab_server.launch import backups
 from lab_server.launch.children import child
-from lab_server.launch.cluster import database_of
+from lab_server.launch.cluster import database_of, supervised_cluster
 from lab_server.launch.supervision import Supervised
 from lab_server.storage.database import open_connection
 from tests.support.benches import bench_file, virtual_bench
@@ -155,3 +156,21 @@ def test_a_dead_child_is_started_again_and_so_is_the_one_that_follows_it():
         eventually(revived)
         assert [each.poll() is None for each in before] == [False, False, True]
         assert (leader.process.poll(), follower.process.poll()) == (None, None)
+
+
+def test_a_database_that_sticks_in_shutting_down_is_ended_and_started_again(
+    data_folder, monkeypatch
+):
+    """A polite shutdown waits for ever for the session that is open here."""
+
+    def revived():
+        server.revive()
+        return server.process is not first
+
+    monkeypatch.setattr("lab_server.launch.cluster.STOPPING_S", 0.2)
+    with supervised_cluster(data_folder) as (url, server), closing(open_connection(url)):
+        execute(url, "CREATE TABLE kept AS SELECT 1")
+        first = server.process
+        first.send_signal(signal.SIGTERM)
+        eventually(revived, 60)
+        assert contents(url)["kept"] == [("(1)",)]
