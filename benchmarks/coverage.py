@@ -3,7 +3,7 @@
 import argparse
 import multiprocessing
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
 from tests.support.trials import Trial, run_trials
@@ -12,68 +12,59 @@ SCATTERS = (0.0002, 0.0005, 0.001, 0.003)
 # Twenty batches. Only a person can move a MICAz, so the detached ones are TelosBs.
 BENCHES = [("telosb", "tethered")] * 12 + [("micaz", "tethered")] * 4 + [("telosb", "detached")] * 4
 TETHERED = [bench for bench in BENCHES if bench[1] == "tethered"]
+KINDS = {
+    "flawed": (BENCHES[::-1], 1, SCATTERS),
+    # An exact 95% interval has no margin. With 500 runs a level, chance alone would put one of the
+    # four under 93% about one time in thirteen; with 1,000, about one time in a hundred.
+    "ideal": (TETHERED, 2, SCATTERS),
+    "calibrated": (TETHERED[::3], 0.1, SCATTERS[:1]),
+}
+"""Each kind's benches, its runs as a multiple of --benches, and its levels of scatter."""
 
 
-def report(what: str, value: float, low: float = 0, high: float = 1) -> bool:
+def report_share(what: str, value: float, low: float = 0, high: float = 1) -> bool:
     target = f"at least {low:.1%}" if low else f"at most {high:.2%}"
     print(f"{what:62} {value:8.3%}  {target:16} {'' if low <= value <= high else 'MISSED'}")
     return low <= value <= high
 
 
-def coverage(trials: Sequence[Trial]) -> float:
-    return fmean(abs(trial.error) <= trial.half_width for trial in trials)
+def batches(kind: str, size: int) -> Iterator[tuple[str, str, list[tuple[str, float, int]]]]:
+    benches, multiple, scatters = KINDS[kind]
+    for index, bench in enumerate(benches):
+        seeds = range(index, round(size * multiple), len(benches))
+        cases = [(kind, scatters[n % len(scatters)], seed) for n, seed in enumerate(seeds, index)]
+        yield *bench, cases
+
+
+def findings(kind: str, trials: Sequence[Trial]) -> Iterator[bool]:
+    for scatter in KINDS[kind][2]:
+        some = [trial for trial in trials if trial.scatter == scatter]
+        repeats = fmean(trial.repeats for trial in some)
+        what = f"{kind}, scatter {scatter:.2%}: covered ({len(some)} runs, {repeats:.1f} repeats)"
+        yield report_share(what, fmean(abs(t.error) <= t.half_width for t in some), low=0.93)
+    if most := {"flawed": 0.0035, "calibrated": 0.0015}.get(kind):
+        width = median(trial.half_width for trial in trials if trial.scatter == SCATTERS[0])
+        yield report_share(f"{kind}: median half-width at the lowest scatter", width, high=most)
+    if kind == "flawed":
+        near = fmean(abs(trial.error) <= 0.006 for trial in trials)
+        yield report_share("within 0.6% of the truth", near, low=0.995)
+        differing = fmean(trial.differs_from_itself for trial in trials)
+        yield report_share("said to differ from itself", differing, high=0.06)
+        print(f"largest error: {max(abs(trial.error) for trial in trials):.3%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--benches", type=int, default=2000)
     parser.add_argument("--processes", type=int, default=4)
+    parser.add_argument("--kind", choices=KINDS, action="append", help="By default, all.")
     options = parser.parse_args()
 
-    batches = []
-    for kind, benches, count, scatters in (
-        ("flawed", BENCHES[::-1], options.benches, SCATTERS),
-        ("ideal", TETHERED, options.benches, SCATTERS),
-        ("calibrated", TETHERED[::3], options.benches // 10, SCATTERS[:1]),
-    ):
-        for index, bench in enumerate(benches):
-            seeds = range(index, count, len(benches))
-            cases = [
-                (kind, scatters[n % len(scatters)], seed) for n, seed in enumerate(seeds, index)
-            ]
-            batches.append((*bench, cases))
-    with multiprocessing.get_context("spawn").Pool(options.processes) as pool:
-        trials = [trial for batch in pool.starmap(run_trials, batches, 1) for trial in batch]
-
-    def of(kind: str, scatter: float | None = None) -> list[Trial]:
-        return [each for each in trials if each.kind == kind and scatter in (None, each.scatter)]
-
     met = []
-    for scatter in SCATTERS:
-        for kind, label in (("flawed", "whole budget"), ("ideal", "repeatability alone")):
-            some = of(kind, scatter)
-            repeats = fmean(trial.repeats for trial in some)
-            what = f"scatter {scatter:.2%}, {label} ({len(some)} runs, {repeats:.1f} repeats)"
-            met.append(report(what, coverage(some), low=0.93))
-    for kind, most in (("flawed", 0.0035), ("calibrated", 0.0015)):
-        width = median(trial.half_width for trial in of(kind, SCATTERS[0]))
-        met.append(report(f"median half-width at the lowest scatter, {kind}", width, high=most))
-    flawed = of("flawed")
-    met += [
-        report(
-            f"coverage after calibration ({len(of('calibrated'))} runs)",
-            coverage(of("calibrated")),
-            low=0.93,
-        ),
-        report("within 0.6% of the truth", fmean(abs(t.error) <= 0.006 for t in flawed), low=0.995),
-        report(
-            "said to differ from itself",
-            fmean(bool(t.differs_from_itself) for t in flawed),
-            high=0.06,
-        ),
-    ]
-    print(f"largest error: {max(abs(trial.error) for trial in flawed):.3%}")
-    print(f"trials with a retry: {sum(trial.retried for trial in trials)} of {len(trials)}")
+    with multiprocessing.get_context("spawn").Pool(options.processes) as pool:
+        for kind in options.kind or KINDS:
+            done = pool.starmap(run_trials, batches(kind, options.benches), 1)
+            met += findings(kind, [trial for batch in done for trial in batch])
     sys.exit(not all(met))
 
 

@@ -1,5 +1,6 @@
 """Tokens are managed in the database itself, so that the first needs no other."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -26,8 +27,10 @@ def _transaction(data: Path | None, database_url: str | None) -> Iterator["Sessi
     from lab_server.storage.database import connect, migrate
 
     with ExitStack() as stack:
-        url = database_url or Settings().database_url
-        engine = connect(url or stack.enter_context(database_of(data_folder(data))))
+        url, folder = database_url or Settings().database_url, data_folder(data)
+        if not url and not (folder / "postgres").exists():
+            print(f"There was no lab in {folder}, so this starts one.", file=sys.stderr)
+        engine = connect(url or stack.enter_context(database_of(folder)))
         stack.callback(engine.dispose)
         migrate(engine)
         with Session(engine) as session, session.begin():
