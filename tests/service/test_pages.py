@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from sqlalchemy import text
 
 from tests.support.benches import bench_file, virtual_bench
-from tests.support.labs import Lab
+from tests.support.releases import KEPT, TOKEN, restored
 from tests.support.runs import AWKWARD_NAME
 
 expect.set_options(timeout=30_000)
@@ -21,17 +21,18 @@ def browser():
 
 @pytest.fixture(scope="module")
 def filled(new_database):
-    with Lab.serving(new_database()) as lab, virtual_bench("telosb") as virtual:
-        for name in (AWKWARD_NAME, "again"):
-            lab.runs(virtual, name=name, labels={"<b>": name}, message_bytes=[29, 1, 100])
+    """With one job of every kind. The first two are the same sweep of three runs."""
+    with restored(KEPT[0], new_database("template0")) as lab:
         yield lab
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """Fails the test if a page runs a stranger's script, breaks its own, or leaves the lab."""
     trouble = []
     with browser.new_context() as context:
+        if "filled" in request.fixturenames:
+            context.set_extra_http_headers({"Authorization": f"Bearer {TOKEN}"})
         page = context.new_page()
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.on("pageerror", lambda error: trouble.append(error))
@@ -111,7 +112,20 @@ def test_a_run_shows_its_trace_budget_and_provenance(filled, page):
         expect(page.locator("main")).to_contain_text(expected)
 
 
-@pytest.mark.parametrize("path", ["/", "/compare?job=1&job=2", "/runs/1", "/jobs/9"])
+def test_every_kind_of_job_and_run_has_a_page_and_a_table(filled):
+    runs = {run["job_id"]: run for run in filled.get("/runs")["items"]}
+    for job_id, run in runs.items():
+        pages = [f"{filled.url}/jobs/{job_id}", f"{filled.url}/runs/{run['run_id']}"]
+        texts = [filled.api.get(url).raise_for_status().text for url in pages]
+        assert ["<svg" in text for text in texts] == [True, run["mote"] != "host"]
+        texts.append(filled.api.get(f"/runs.tex?job={job_id}").raise_for_status().text)
+        assert all(("SIMULATED:" in text) == (run["source"] == "simulated") for text in texts)
+    assert "Imported" in filled.api.get(f"{filled.url}/compare").raise_for_status().text
+
+
+@pytest.mark.parametrize(
+    "path", ["/", "/compare?job=1&job=2", "/runs/1", "/jobs/99", "/recommend?mote=telosb"]
+)
 def test_no_page_is_wider_than_a_phone(filled, page, path):
     page.set_viewport_size({"width": 340, "height": 700})
     page.goto(filled.url + path)

@@ -17,10 +17,11 @@ parameters = { job_id = 1 }
 """
 
 
-def fuzz(url, examples, phases):
+def fuzz(url, token, examples, phases):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "schemathesis.toml").write_text(SETTINGS)
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
         command += ["--seed=1", f"--max-examples={examples}", f"--phases={phases}", "--no-color"]
         command += ["--no-shrink", "--suppress-health-check=all", "--generation-database=none"]
+        command += ["--header", f"Authorization: Bearer {token}"]
         return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
