@@ -184,6 +184,9 @@ def _audit(
         "children that outlived a killed server": sum(map(is_alive, lab.orphans)),
         "queue entries left": entries,
     }
+    for job in jobs.values():
+        if job["status"] != "succeeded":
+            print(f"Job {job['id']} on {job['bench']} is {job['status']}: {job['error']}")
     log = lab.log.read_text()
     return Outcome(
         faults, len(jobs), len(runs), log.count("was interrupted"), recoveries_s, harm, log

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from instruments.bench_file import BenchFile
@@ -26,9 +27,11 @@ def full_disk() -> str | None:
 
 
 def dead_simulator(file: BenchFile) -> str | None:
+    """It has to tell the time, since a process that is dying can still be connected to."""
     if file.clock:
         try:
-            RemoteClock(file.clock.url).close()
+            with closing(RemoteClock(file.clock.url)) as clock:
+                clock.now_s()
         except BenchError as error:
             return str(error)
     return None

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,7 @@ from instruments.errors import BenchError
 from lab_server.jobs.kinds import KINDS
 from lab_server.storage.database import BENCH_LOCK
 from lab_server.worker import lease, service, shift
+from lab_server.worker.hindrances import dead_simulator
 from tests.support.benches import bench_file, virtual_bench
 from tests.support.labs import eventually
 
@@ -167,3 +169,11 @@ def test_a_few_kills_lose_nothing():
     outcome = wreak(faults, seed=1, gap_s=0.3, workers=1, virtual=False)
     assert {what: count for what, count in outcome.harm.items() if count} == {}, outcome.log
     assert outcome.runs >= 8
+
+
+def test_a_simulator_that_still_accepts_as_it_dies_counts_as_dead():
+    with virtual_bench("telosb") as virtual, socket.create_server(("127.0.0.1", 0)) as dying:
+        assert dead_simulator(bench_file(virtual)) is None
+        threading.Thread(target=lambda: dying.accept()[0].close()).start()
+        clock = {"url": f"tcp://127.0.0.1:{dying.getsockname()[1]}"}
+        assert "does not answer" in dead_simulator(bench_file(virtual, clock=clock))

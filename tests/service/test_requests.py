@@ -153,3 +153,7 @@ def test_jobs_are_listed_newest_first_in_pages(lab):
 @pytest.mark.parametrize("path", ["/healthz", "/docs", "/openapi.json", "/api/v1/algorithms"])
 def test_the_service_describes_itself(lab, path):
     assert lab.api.get(lab.url + path).status_code == 200
+
+
+def test_a_whole_number_may_be_written_as_matlab_writes_it(lab):
+    assert json.dumps(lab.submit(message_bytes=29.0)["request"]["message_bytes"]) == "[29]"
