@@ -79,7 +79,7 @@ def _floats(table: Table) -> Iterator[str]:
         lines = [
             r"\begin{table}[htbp]",
             r"\centering\small",
-            r"\sisetup{separate-uncertainty, detect-weight, detect-inline-weight=math}",
+            r"\sisetup{separate-uncertainty, detect-weight, mode=text}",
             rf"\caption{{{escape(caption)}}}\smallskip",
             rf"\begin{{tabular}}{{{formats}}}",
             r"\toprule",
