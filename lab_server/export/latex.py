@@ -79,7 +79,9 @@ def _floats(table: Table) -> Iterator[str]:
         lines = [
             r"\begin{table}[htbp]",
             r"\centering\small",
-            r"\sisetup{separate-uncertainty, detect-weight, mode=text}",
+            # Aligned, the ± is spaced unevenly. In text mode, it may come from a bitmap font.
+            r"\sisetup{separate-uncertainty, table-align-uncertainty=false}",
+            r"\sisetup{detect-weight, detect-inline-weight=math}",
             rf"\caption{{{escape(caption)}}}\smallskip",
             rf"\begin{{tabular}}{{{formats}}}",
             r"\toprule",

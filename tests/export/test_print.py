@@ -35,6 +35,14 @@ def test_tables_compile_and_fit_the_page_whatever_is_in_them(tmp_path):
         assert expected.replace("_", " ").replace(" ", "") in text.replace(" ", "")
 
 
+def test_a_tables_numbers_need_no_bitmap_font(tmp_path):
+    numbers = [Number(12.345, 0.05, is_best=True), Number(-3.2, 0.3)]
+    pdflatex(tmp_path, as_latex([Table("µJ", ["a", "b"], [numbers])], standalone=True))
+    fonts = subprocess.check_output(["pdffonts", tmp_path / "paper.pdf"], text=True)
+    assert "Type 1" in fonts
+    assert "Type 3" not in fonts
+
+
 @pytest.fixture(scope="module")
 def chart():
     return comparison_chart(
