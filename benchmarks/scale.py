@@ -164,9 +164,8 @@ def measure(runs: int) -> Iterator[bool]:
         with started("serve", "--port", 0, "--database-url", lab.database_url) as (server, line):
             [url] = re.findall(r"http://[\d.:]+", line)
             with httpx.Client(base_url=f"{url}/api/v1", timeout=300) as api:
-                yield from csv(
-                    lab, api, server.pid, runs
-                )  # first, before pages have grown the heap
+                # First, before pages have grown the heap.
+                yield from csv(lab, api, server.pid, runs)
                 yield from pages(api, runs)
         yield from queries(lab, runs)
 

@@ -9,6 +9,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The service's files are the slow ones. Begun last, one would keep the other cores idle."""
+    items.sort(key=lambda item: item.path.parent.name != "service")
+
+
 @pytest.fixture(scope="session")
 def shared_vectors():
     folder = Path(__file__).parents[2] / "shared/vectors"
