@@ -30,6 +30,7 @@ from lab_server.measure.host import build_reference, host_harness
 
 WINDOW_S = 0.1
 SLEEP_S = 0.05
+OPERATIONS = (Operation.SETUP, Operation.ENCRYPT, Operation.DECRYPT)
 NOISE = 0.03
 """How much slower than `size` a register allocator's luck may make `speed`."""
 
@@ -116,7 +117,7 @@ def check_targets(mote: Mote) -> Iterator[str]:
 
 
 def profile(mote: Mote, name: str, image: Image) -> dict[Operation, float]:
-    cycles = {each: mote.cycles(image, workload_of(image.algorithm, each)) for each in Operation}
+    cycles = {each: mote.cycles(image, workload_of(image.algorithm, each)) for each in OPERATIONS}
     print_row(name, *cycles.values(), image.footprint.rom_bytes, image.footprint.ram_bytes)
     return cycles
 
